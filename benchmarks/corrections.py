@@ -13,10 +13,10 @@ import numpy as np
 
 from photoclass_plugin.folders import Home
 from photoclass_plugin.library.learn.labelled_vectors import labelled_vectors
-from photoclass_plugin.model.adaptation import adapt
-from photoclass_plugin.model.classifier import take_rows
-from photoclass_plugin.model.files import load_model
-from photoclass_plugin.model.labels import read_labels
+from photoclass_plugin.models.adaptation import adapt
+from photoclass_plugin.models.classifier import take_rows
+from photoclass_plugin.models.files import load_model
+from photoclass_plugin.models.labels import read_labels
 
 MAX_ERROR = 0.02
 LIBRARY_SAMPLE = 2000

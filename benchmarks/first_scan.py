@@ -13,7 +13,7 @@ from PIL import Image
 from timing import bytes_read, seconds, table, usage
 
 from photoclass_plugin import Library
-from photoclass_plugin.images.formats import is_raw
+from photoclass_plugin.media.formats import is_raw
 
 Originals = list[tuple[str, bytes]]
 

@@ -14,8 +14,8 @@ import numpy as np
 from PIL import Image
 
 from photoclass_plugin import Library
+from photoclass_plugin.encoders.extraction import group_version
 from photoclass_plugin.library.scan.walking import xmp_stamp_now
-from photoclass_plugin.model.extraction import group_version
 
 SEEDS = 48
 PER_FOLDER = 250

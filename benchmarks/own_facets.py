@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
+from photoclass_plugin.encoders.store import prepare
 from photoclass_plugin.folders import Home
 from photoclass_plugin.library.learn.labelled_vectors import labelled_vectors
-from photoclass_plugin.model.classifier import take_rows
-from photoclass_plugin.model.labels import read_labels
-from photoclass_plugin.model.own_facet import fit_own_facet
-from photoclass_plugin.model.words import GOOD_MATCH, describe_classes, matches_well
-from photoclass_plugin.network.store import prepare
+from photoclass_plugin.models.classifier import take_rows
+from photoclass_plugin.models.labels import read_labels
+from photoclass_plugin.models.own_facet import fit_own_facet
+from photoclass_plugin.models.words import GOOD_MATCH, describe_classes, matches_well
 from photoclass_plugin.records import Facet
 
 LIBRARY_SAMPLE = 2000

@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from photoclass_plugin.images.decode import load
-from photoclass_plugin.model.extraction import Extractor
-from photoclass_plugin.model.files import load_model
-from photoclass_plugin.model.labels import Example, read_labels
+from photoclass_plugin.encoders.extraction import Extractor
+from photoclass_plugin.media.decode import load
+from photoclass_plugin.models.files import load_model
+from photoclass_plugin.models.labels import Example, read_labels
 from photoclass_plugin.records import Guess, Thresholds
 
 CAMERA_SIDE = 1280

@@ -18,7 +18,7 @@ from photoclass_plugin.features.groups import SETS
 from photoclass_plugin.folders import Home
 from photoclass_plugin.forest.estimator import ForestClassifier
 from photoclass_plugin.library.learn.labelled_vectors import labelled_vectors
-from photoclass_plugin.model.labels import read_labels
+from photoclass_plugin.models.labels import read_labels
 
 ROWS, TREES, REPEATS, LIMIT = 4500, 25, 3, 3.0
 

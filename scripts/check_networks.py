@@ -4,7 +4,7 @@
     python scripts/check_networks.py PHOTO...
 
 Exits with 1 if a float32 graph or the tokenizer disagrees. `--reference` also rewrites the
-numbers that tests/network/ holds the networks to.
+numbers that tests/encoders/ holds the networks to.
 """
 
 import argparse
@@ -17,14 +17,14 @@ import numpy as np
 import torch
 from transformers import AutoModel, SiglipTokenizer
 
-from photoclass_plugin.images.decode import load
-from photoclass_plugin.network.build import convert, fetch
-from photoclass_plugin.network.embed import embed_image, embed_texts, squeeze, tokenize
-from photoclass_plugin.network.sources import GRAPH_FILE, SOURCES, TEXT_TOKENS
-from photoclass_plugin.network.store import prepare
+from photoclass_plugin.encoders.build import convert, fetch
+from photoclass_plugin.encoders.embed import embed_image, embed_texts, squeeze, tokenize
+from photoclass_plugin.encoders.sources import GRAPH_FILE, SOURCES, TEXT_TOKENS
+from photoclass_plugin.encoders.store import prepare
+from photoclass_plugin.media.decode import load
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from tests.network.samples import REFERENCE_FILE, SENTENCE, STRIDE, landscape
+from tests.encoders.samples import REFERENCE_FILE, SENTENCE, STRIDE, landscape
 
 TEXTS = [SENTENCE, "kitchen", "  Crème   brûlée!", "two cats, asleep", "東京", "far " * 100]
 COLOURS = {"semantic": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)), "words": (0.5, 0.5)}

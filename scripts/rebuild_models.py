@@ -15,9 +15,9 @@ from generate_images import generate
 
 from photoclass_plugin.folders import Home
 from photoclass_plugin.library.learn.training import Training, train
-from photoclass_plugin.model.calibration import HeldOut
-from photoclass_plugin.model.files import SHIPPED, SHIPPED_FOLDER
-from photoclass_plugin.model.model import FacetModel
+from photoclass_plugin.models.calibration import HeldOut
+from photoclass_plugin.models.files import SHIPPED, SHIPPED_FOLDER
+from photoclass_plugin.models.model import FacetModel
 
 MAX_ERROR = 0.02
 REAL = ("everyday", "collection")

@@ -78,7 +78,7 @@ def program():
 
 @pytest.fixture(scope="session")
 def hue_model_file(tmp_path_factory):
-    from photoclass_plugin.model.files import save_model
+    from photoclass_plugin.models.files import save_model
     from tests.pictures import hue_model
 
     file = tmp_path_factory.mktemp("model") / "hues.npz"

@@ -13,8 +13,8 @@ from PIL import Image
 from photoclass_plugin.features.groups import feature_names
 from photoclass_plugin.forest.estimator import ForestClassifier
 from photoclass_plugin.forest.forest import Forest
-from photoclass_plugin.model.calibration import LEVELS, Calibration
-from photoclass_plugin.model.model import FacetModel, Model
+from photoclass_plugin.models.calibration import LEVELS, Calibration
+from photoclass_plugin.models.model import FacetModel, Model
 from photoclass_plugin.records import Facet
 
 HUES = {

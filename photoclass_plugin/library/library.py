@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from photoclass_plugin.library.review.queue import Queue
     from photoclass_plugin.library.search.searching import Terms
     from photoclass_plugin.library.status import Status
-    from photoclass_plugin.model.evaluation.assessment import Evaluation
-    from photoclass_plugin.model.evaluation.experiments import Experiments
     from photoclass_plugin.records import Result
+    from photoclass_plugin.research.evaluation.assessment import Evaluation
+    from photoclass_plugin.research.evaluation.experiments import Experiments
 
 File = str | os.PathLike[str]
 Files = File | Iterable[File]

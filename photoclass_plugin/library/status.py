@@ -118,7 +118,7 @@ def _add_spot_checks(db: Connection, facets: dict[str, FacetStatus], model: str 
     c = spot_checks.c
     query = select(c.facet, func.count(), func.sum(c.wrong, type_=Integer)).where(c.model == model)
     for name, checked, wrong in db.execute(query.group_by(c.facet)).all():
-        from photoclass_plugin.model.bounds import error_interval
+        from photoclass_plugin.models.bounds import error_interval
 
         if name in facets:
             facets[name].spot_check = SpotCheck(checked, wrong, error_interval(wrong, checked))

@@ -2,16 +2,16 @@
 
 
 def load_decoders() -> None:
-    import photoclass_plugin.images.decode
-    import photoclass_plugin.images.readers.jpeg  # noqa: F401
+    import photoclass_plugin.media.decode
+    import photoclass_plugin.media.readers.jpeg  # noqa: F401
 
 
 def load_decoders_and_network() -> None:
     """Downloads nothing."""
     import numpy as np
 
-    from photoclass_plugin.network.embed import embed_image
-    from photoclass_plugin.network.store import cached_graph
+    from photoclass_plugin.encoders.embed import embed_image
+    from photoclass_plugin.encoders.store import cached_graph
 
     load_decoders()
     if (graph := cached_graph("semantic")).exists():

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import confusion_matrix, recall_score
 
 from photoclass_plugin.forest.estimator import ForestClassifier
-from photoclass_plugin.model.evaluation.outcomes import GLOBAL, LOCAL, SIZED, Outcomes
-from photoclass_plugin.model.evaluation.samples import Sample
-from photoclass_plugin.model.evaluation.trials import Trial
 from photoclass_plugin.records import Facet
+from photoclass_plugin.research.evaluation.outcomes import GLOBAL, LOCAL, SIZED, Outcomes
+from photoclass_plugin.research.evaluation.samples import Sample
+from photoclass_plugin.research.evaluation.trials import Trial
 from tests.forest.samples import overlapping
 
 FACET = Facet("letter", ("a", "b", "c"))

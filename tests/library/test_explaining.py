@@ -12,11 +12,11 @@ from photoclass_plugin.forest.estimator import ForestClassifier
 from photoclass_plugin.forest.rejection import LocalRule
 from photoclass_plugin.library.judge.shelf import Shelf
 from photoclass_plugin.library.library import Library
-from photoclass_plugin.model.calibration import LEVELS, Calibration
-from photoclass_plugin.model.files import save_model
-from photoclass_plugin.model.head import Head
-from photoclass_plugin.model.model import UNRELIABLE, FacetModel, Model
-from photoclass_plugin.model.own_facet import OwnFacet
+from photoclass_plugin.models.calibration import LEVELS, Calibration
+from photoclass_plugin.models.files import save_model
+from photoclass_plugin.models.head import Head
+from photoclass_plugin.models.model import UNRELIABLE, FacetModel, Model
+from photoclass_plugin.models.own_facet import OwnFacet
 from photoclass_plugin.records import Facet
 
 

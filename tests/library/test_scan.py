@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from photoclass_plugin import Library, PhotoclassError
-from photoclass_plugin.model.files import save_model
-from photoclass_plugin.model.model import Model
+from photoclass_plugin.models.files import save_model
+from photoclass_plugin.models.model import Model
 from photoclass_plugin.records import Facet
 from tests.looking import keywords, labels, names, sidecar, snapshot
 from tests.pictures import HUES, hue_model, jpeg, put

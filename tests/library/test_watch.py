@@ -115,7 +115,7 @@ def test_lost_events_cause_a_rescan(library, photos, monkeypatch):
 
 
 def test_a_sidecar_held_open_is_retried(library, photos, monkeypatch):
-    from photoclass_plugin.xmp.editor import Editor
+    from photoclass_plugin.export.xmp.editor import Editor
 
     apply, refusals = Editor.apply, [PermissionError(errno.EACCES, "in use by another process")]
 

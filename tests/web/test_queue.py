@@ -6,10 +6,10 @@ import numpy as np
 from PIL import Image
 
 from photoclass_plugin.catalog.vectors import save_vectors
+from photoclass_plugin.encoders.extraction import group_version
 from photoclass_plugin.library.review import spot_checks
 from photoclass_plugin.library.review.queue import review_queue, screenful
 from photoclass_plugin.library.review.tradeoff import queue_lengths
-from photoclass_plugin.model.extraction import group_version
 from photoclass_plugin.records import no_progress
 from tests.looking import keywords, labels, names
 from tests.pictures import put

@@ -11,10 +11,10 @@ from xml.sax.saxutils import escape
 
 from PIL import ExifTags, Image
 
+from photoclass_plugin.export.xmp.containers import EXTENSION_SIGNATURE
+from photoclass_plugin.export.xmp.editor import Editor
+from photoclass_plugin.export.xmp.namespaces import URIS, qualified
 from photoclass_plugin.records import State, Tag
-from photoclass_plugin.xmp.containers import EXTENSION_SIGNATURE
-from photoclass_plugin.xmp.editor import Editor
-from photoclass_plugin.xmp.namespaces import URIS, qualified
 
 FLAT, TREE, TAGS = "dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList"
 PATH = "photoclass|scene|outdoor"

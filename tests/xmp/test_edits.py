@@ -2,8 +2,8 @@
 
 import pytest
 
+from photoclass_plugin.export.xmp.editor import Edit
 from photoclass_plugin.records import State
-from photoclass_plugin.xmp.editor import Edit
 from tests.xmp.kit import (
     FLAT,
     INDOOR,

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.xmp import tool_process
-from photoclass_plugin.xmp.tool import Tool
+from photoclass_plugin.export.xmp import tool_process
+from photoclass_plugin.export.xmp.tool import Tool
 from tests.xmp.kit import (
     FLAT,
     INDOOR,

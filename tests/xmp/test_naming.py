@@ -3,8 +3,8 @@ import os
 import pytest
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.xmp.hosts import advice
-from photoclass_plugin.xmp.naming import sidecar_names
+from photoclass_plugin.export.xmp.hosts import advice
+from photoclass_plugin.export.xmp.naming import sidecar_names
 from tests.xmp.kit import (
     FLAT,
     INDOOR,

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.xmp.blocks import read_blocks
+from photoclass_plugin.export.xmp.blocks import read_blocks
 from tests.xmp.kit import (
     FLAT,
     INDOOR,
@@ -234,7 +234,7 @@ def test_a_560_megapixel_panorama_is_seeded_without_a_decoder(tmp_path):
     script = """if True:
         import pathlib, sys
         from photoclass_plugin.records import Tag
-        from photoclass_plugin.xmp.editor import Editor
+        from photoclass_plugin.export.xmp.editor import Editor
         tags = [Tag("scene", "outdoor", 1, "accepted", "", ("outdoor",))]
         editor = Editor(None, False, {})
         editor.apply(*editor.plan(pathlib.Path(sys.argv[1]), tags, {}))

@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.xmp import files
-from photoclass_plugin.xmp.packet import MAX_BYTES, Packet
+from photoclass_plugin.export.xmp import files
+from photoclass_plugin.export.xmp.packet import MAX_BYTES, Packet
 from tests.xmp.kit import (
     FLAT,
     INDOOR,

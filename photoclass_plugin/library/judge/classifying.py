@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from photoclass_plugin.catalog.labels import Verdicts, labels_of
+from photoclass_plugin.encoders.extraction import NETWORKS, Extractor, expand_groups
 from photoclass_plugin.errors import FileError, cause_of
 from photoclass_plugin.features.groups import feature_names
 from photoclass_plugin.library.judge.panel import Guesses, Panel
@@ -15,7 +16,6 @@ from photoclass_plugin.library.scan.describing import describe, regular_file_sta
 from photoclass_plugin.library.scan.examining import Examiner, Finding, in_order
 from photoclass_plugin.library.scan.roots import Paths, without_sidecars
 from photoclass_plugin.library.workspace import Workspace
-from photoclass_plugin.model.extraction import NETWORKS, Extractor, expand_groups
 from photoclass_plugin.records import Result
 
 

@@ -10,8 +10,8 @@ from photoclass_plugin.catalog.labels import Verdicts
 from photoclass_plugin.library.judge.classifying import examine_files, judge
 from photoclass_plugin.library.judge.panel import Panel, stack
 from photoclass_plugin.library.workspace import Workspace
-from photoclass_plugin.model.classifier import Vectors
-from photoclass_plugin.model.explanation import Influence, influences
+from photoclass_plugin.models.classifier import Vectors
+from photoclass_plugin.models.explanation import Influence, influences
 from photoclass_plugin.records import NONE, Facet, Guess, State
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from photoclass_plugin.config import Config
+from photoclass_plugin.encoders.extraction import group_version
 from photoclass_plugin.library.judge.shelf import Shelf, digest
-from photoclass_plugin.model.classifier import Classifier, Vectors
-from photoclass_plugin.model.extraction import group_version
-from photoclass_plugin.model.files import load_model
+from photoclass_plugin.models.classifier import Classifier, Vectors
+from photoclass_plugin.models.files import load_model
 from photoclass_plugin.records import Facet, Guess, Thresholds
 
 Guesses = dict[str, Guess | None]
@@ -30,7 +30,7 @@ class Panel:
         self.classifiers: list[Classifier] = [self.model]
         for facet in self.own_facets:
             if file := self.shelf.newest(self.slot(facet)):
-                from photoclass_plugin.model.own_facet import OwnFacet
+                from photoclass_plugin.models.own_facet import OwnFacet
 
                 self.classifiers.append(OwnFacet.load(file))
         self.judges = {facet.name: judge for judge in self.classifiers for facet in judge.facets}

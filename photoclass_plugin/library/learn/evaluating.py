@@ -9,16 +9,20 @@ from pathlib import Path
 from photoclass_plugin.errors import FileError, PhotoclassError, cause_of
 from photoclass_plugin.folders import Home
 from photoclass_plugin.library.learn.labelled_vectors import labelled_vectors
-from photoclass_plugin.model.classifier import Vectors
-from photoclass_plugin.model.evaluation.assessment import Evaluation, evaluate_facets, examples_for
-from photoclass_plugin.model.evaluation.experiments import Experiments, run_studies
-from photoclass_plugin.model.evaluation.group_worth import GROUPS
-from photoclass_plugin.model.files import load_model
-from photoclass_plugin.model.labels import Example, read_labels
-from photoclass_plugin.model.model import Model
-from photoclass_plugin.model.recipes import load_recipe
-from photoclass_plugin.model.training import plan_facets, without_copies
+from photoclass_plugin.models.classifier import Vectors
+from photoclass_plugin.models.files import load_model
+from photoclass_plugin.models.labels import Example, read_labels
+from photoclass_plugin.models.model import Model
+from photoclass_plugin.models.recipes import load_recipe
+from photoclass_plugin.models.training import plan_facets, without_copies
 from photoclass_plugin.records import Progress, no_progress
+from photoclass_plugin.research.evaluation.assessment import (
+    Evaluation,
+    evaluate_facets,
+    examples_for,
+)
+from photoclass_plugin.research.evaluation.experiments import Experiments, run_studies
+from photoclass_plugin.research.evaluation.group_worth import GROUPS
 from photoclass_plugin.workers import Workers
 
 
@@ -104,8 +108,8 @@ def _check_report(file: Path | None) -> None:
 
 
 def _write_report(result: Evaluation | Experiments, labels: Path, file: Path) -> None:
-    from photoclass_plugin.model.evaluation.report import render_report
-    from photoclass_plugin.model.evaluation.thumbnails import thumbnail
+    from photoclass_plugin.research.evaluation.report import render_report
+    from photoclass_plugin.research.evaluation.thumbnails import thumbnail
 
     def thumbnails(paths: Iterable[Path]) -> dict[Path, str]:
         found = {}

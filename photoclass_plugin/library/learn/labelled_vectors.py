@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from photoclass_plugin.encoders.extraction import Extractor, group_version
 from photoclass_plugin.errors import FileError, cause_of
 from photoclass_plugin.folders import Home, private_folder
 from photoclass_plugin.library.scan.describing import hash_file
-from photoclass_plugin.model.extraction import Extractor, group_version
 from photoclass_plugin.records import Progress, no_progress
 from photoclass_plugin.workers import Workers
 
@@ -102,8 +102,8 @@ def _jobs(
 
 
 def _extract(job: _Job) -> _Found:
-    from photoclass_plugin.images.decode import load
-    from photoclass_plugin.model.versions import make_version
+    from photoclass_plugin.media.decode import load
+    from photoclass_plugin.models.versions import make_version
 
     path, extractors = job
     picture = load(path)

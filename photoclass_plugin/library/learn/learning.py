@@ -13,6 +13,8 @@ from photoclass_plugin.catalog import vectors as stored
 from photoclass_plugin.catalog.journal import now
 from photoclass_plugin.catalog.labels import label_counts
 from photoclass_plugin.catalog.schema import contents, labels, photos, rounds
+from photoclass_plugin.encoders.extraction import group_version
+from photoclass_plugin.encoders.store import prepare
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.library.judge import scoring
 from photoclass_plugin.library.judge.panel import Panel, stack
@@ -21,10 +23,8 @@ from photoclass_plugin.library.learn import lessons
 from photoclass_plugin.library.reports import Report
 from photoclass_plugin.library.sync.writing import Sync
 from photoclass_plugin.library.workspace import Workspace
-from photoclass_plugin.model.extraction import group_version
-from photoclass_plugin.model.files import save_model
-from photoclass_plugin.model.model import Model
-from photoclass_plugin.network.store import prepare
+from photoclass_plugin.models.files import save_model
+from photoclass_plugin.models.model import Model
 from photoclass_plugin.records import Facet, Progress, State
 
 LIBRARY_SAMPLE = 2000

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from photoclass_plugin.model.classifier import Vectors
-from photoclass_plugin.model.model import Model
+from photoclass_plugin.models.classifier import Vectors
+from photoclass_plugin.models.model import Model
 from photoclass_plugin.records import Facet
 
 if TYPE_CHECKING:
-    from photoclass_plugin.model.own_facet import OwnFacet
+    from photoclass_plugin.models.own_facet import OwnFacet
 
 FOLDS = 4
 
@@ -34,7 +34,7 @@ class Outcome:
 
 
 def correct_model(lesson: Lesson, original: Model, current: Model) -> Outcome:
-    from photoclass_plugin.model.adaptation import adapt
+    from photoclass_plugin.models.adaptation import adapt
 
     classes = [str(answer) for answer in lesson.answers]
     tried = adapt(
@@ -51,8 +51,8 @@ def teach_own_facet(
     max_error: float,
 ) -> Outcome:
     """`unseen` marks the answers that the current model was not taught. Both are tried on those."""
-    from photoclass_plugin.model.own_facet import fit_own_facet
-    from photoclass_plugin.model.words import describe_classes
+    from photoclass_plugin.models.own_facet import fit_own_facet
+    from photoclass_plugin.models.words import describe_classes
 
     group: Literal["semantic", "words"] = "words" if words else "semantic"
     descriptions = describe_classes(*words) if words else None

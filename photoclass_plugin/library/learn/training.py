@@ -10,12 +10,12 @@ import numpy as np
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.folders import Home
 from photoclass_plugin.library.learn.labelled_vectors import labelled_vectors
-from photoclass_plugin.model.calibration import HeldOut
-from photoclass_plugin.model.files import save_model
-from photoclass_plugin.model.labels import Example, read_labels
-from photoclass_plugin.model.model import FacetModel, Model
-from photoclass_plugin.model.recipes import load_recipe
-from photoclass_plugin.model.training import never_accepted, plan_facets, train_model
+from photoclass_plugin.models.calibration import HeldOut
+from photoclass_plugin.models.files import save_model
+from photoclass_plugin.models.labels import Example, read_labels
+from photoclass_plugin.models.model import FacetModel, Model
+from photoclass_plugin.models.recipes import load_recipe
+from photoclass_plugin.models.training import never_accepted, plan_facets, train_model
 from photoclass_plugin.records import Progress, no_progress
 
 

@@ -13,7 +13,6 @@ from photoclass_plugin.catalog.labels import Verdict, Verdicts, Wish
 from photoclass_plugin.catalog.query import HasClass, parse_class
 from photoclass_plugin.catalog.schema import Presence, photos
 from photoclass_plugin.catalog.search import real_path
-from photoclass_plugin.images.formats import is_image
 from photoclass_plugin.library.judge.verdicts import give_answer, insist, revise
 from photoclass_plugin.library.reports import Report
 from photoclass_plugin.library.scan.roots import Paths, spelt_as_on_disk, without_sidecars
@@ -21,6 +20,7 @@ from photoclass_plugin.library.scan.scanning import Pass, apply_settings, classi
 from photoclass_plugin.library.search.searching import Terms, selection
 from photoclass_plugin.library.sync.writing import Sync
 from photoclass_plugin.library.workspace import Workspace
+from photoclass_plugin.media.formats import is_image
 from photoclass_plugin.records import NONE, Progress, stamp_of
 
 

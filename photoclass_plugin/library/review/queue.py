@@ -21,12 +21,12 @@ from photoclass_plugin.catalog import photos as rows
 from photoclass_plugin.catalog.labels import Verdict, label_counts, load_verdicts
 from photoclass_plugin.catalog.schema import labels, photos
 from photoclass_plugin.catalog.search import results
-from photoclass_plugin.images.formats import is_raw
 from photoclass_plugin.library.judge.panel import Panel
 from photoclass_plugin.library.review.moments import Moments
 from photoclass_plugin.library.scan.likeness import embeddings_of
 from photoclass_plugin.library.search.searching import Terms, parse_terms, search, selection
 from photoclass_plugin.library.workspace import Workspace
+from photoclass_plugin.media.formats import is_raw
 from photoclass_plugin.records import Facet, Result, State
 
 POOL = 400

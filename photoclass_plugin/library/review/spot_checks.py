@@ -19,7 +19,7 @@ from photoclass_plugin.library.reports import Report
 from photoclass_plugin.library.review.queue import Asked, Question, parent_decided
 from photoclass_plugin.library.sync.keywords import TOO_COMMON
 from photoclass_plugin.library.workspace import Workspace
-from photoclass_plugin.model.bounds import error_interval, loosest_threshold, sum_from
+from photoclass_plugin.models.bounds import error_interval, loosest_threshold, sum_from
 from photoclass_plugin.records import Progress, State
 
 # The interval is looked at after every check, so fewer mistakes are too often a false alarm.

@@ -111,7 +111,7 @@ def render(path: str, side: int) -> tuple[bytes, str]:
     """In a worker: a JPEG without metadata, and the stamp of the file that it shows."""
     from PIL import Image
 
-    from photoclass_plugin.images.decode import load
+    from photoclass_plugin.media.decode import load
 
     if not os.path.isfile(path):  # Opening a pipe could wait for ever.
         raise FileError("the file is not there")

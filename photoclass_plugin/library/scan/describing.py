@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.errors import FileError
-from photoclass_plugin.model.extraction import Extractor
 from photoclass_plugin.records import stamp_of
 
 SKETCH_SIDE = 16
@@ -44,7 +44,7 @@ def hash_file(path: str | os.PathLike[str]) -> bytes:
 def describe(path: str, extractor: Extractor, allow_preview: bool) -> Description:
     import cv2
 
-    from photoclass_plugin.images.decode import load
+    from photoclass_plugin.media.decode import load
 
     others = tuple(group for group in extractor.groups if group != "words")
     if len(others) == len(extractor.groups):

@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from photoclass_plugin.catalog import vectors as stored
 from photoclass_plugin.catalog.database import Catalog
+from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.errors import FileError, cause_of
 from photoclass_plugin.library.judge.panel import Panel
 from photoclass_plugin.library.scan import describing
 from photoclass_plugin.library.scan.describing import Description, StillChanging, hash_file
-from photoclass_plugin.model.classifier import Vectors
-from photoclass_plugin.model.extraction import Extractor
+from photoclass_plugin.models.classifier import Vectors
 from photoclass_plugin.records import stamp_of
 from photoclass_plugin.workers import Workers, stream
 

@@ -12,8 +12,8 @@ from watchdog.observers import Observer
 
 from photoclass_plugin.catalog.photos import as_folder, as_path
 from photoclass_plugin.errors import cause_of
-from photoclass_plugin.images.formats import is_image
 from photoclass_plugin.library.scan.survey import Scope
+from photoclass_plugin.media.formats import is_image
 
 QUIET = 0.6
 LONG_QUIET = 60.0

@@ -7,8 +7,8 @@ from sqlalchemy import Connection
 
 from photoclass_plugin.catalog import vectors as stored
 from photoclass_plugin.catalog.vectors import Content
+from photoclass_plugin.encoders.extraction import group_version
 from photoclass_plugin.library.scan.describing import SKETCH_SIDE
-from photoclass_plugin.model.extraction import group_version
 
 
 def same_picture(old: Content, new: Content, cosine: float | None) -> bool:

@@ -14,6 +14,8 @@ from photoclass_plugin.catalog.database import batched, copy_catalog, fact, page
 from photoclass_plugin.catalog.labels import WITHHELD, Verdicts, Wish, add_model_facets
 from photoclass_plugin.catalog.schema import inbox, photos
 from photoclass_plugin.catalog.search import PHOTO_STATES
+from photoclass_plugin.encoders.extraction import Extractor
+from photoclass_plugin.export.xmp.hosts import advice
 from photoclass_plugin.library.judge import scoring
 from photoclass_plugin.library.judge.panel import Panel
 from photoclass_plugin.library.judge.shelf import digest
@@ -30,9 +32,7 @@ from photoclass_plugin.library.search.ranking import embedding_index
 from photoclass_plugin.library.sync.keywords import Keywords
 from photoclass_plugin.library.sync.writing import Sync
 from photoclass_plugin.library.workspace import Workspace
-from photoclass_plugin.model.extraction import Extractor
 from photoclass_plugin.records import Progress
-from photoclass_plugin.xmp.hosts import advice
 
 BATCH = 32
 MAX_SCOPE = 200  # Beyond this many folders, a query that names them all is slower than none.

@@ -8,15 +8,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from photoclass_plugin.errors import cause_of
-from photoclass_plugin.images.formats import is_image
+from photoclass_plugin.export.xmp.naming import SUFFIXES, sidecar_names
 from photoclass_plugin.library.scan.skipping import (
     HAS_ATTRIBUTES,
     PLACEHOLDER,
     Skipper,
     by_attributes,
 )
+from photoclass_plugin.media.formats import is_image
 from photoclass_plugin.records import stamp_of
-from photoclass_plugin.xmp.naming import SUFFIXES, sidecar_names
 
 VIDEO_SUFFIXES = (
     *(".mp4", ".mov", ".m4v", ".avi", ".mkv", ".mts", ".m2ts", ".3gp", ".webm", ".wmv", ".mpg"),

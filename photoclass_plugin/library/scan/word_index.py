@@ -9,11 +9,11 @@ from photoclass_plugin.catalog import photos as rows
 from photoclass_plugin.catalog import vectors as stored
 from photoclass_plugin.catalog.database import batched, pages
 from photoclass_plugin.catalog.schema import photos
+from photoclass_plugin.encoders.extraction import Extractor, group_version
 from photoclass_plugin.errors import FileError, cause_of
 from photoclass_plugin.library.reports import Report
 from photoclass_plugin.library.scan.describing import describe_known
 from photoclass_plugin.library.workspace import Workspace
-from photoclass_plugin.model.extraction import Extractor, group_version
 from photoclass_plugin.records import Progress
 from photoclass_plugin.workers import stream
 

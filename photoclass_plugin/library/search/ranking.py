@@ -11,11 +11,11 @@ from photoclass_plugin.catalog import vectors as stored
 from photoclass_plugin.catalog.schema import photos
 from photoclass_plugin.catalog.search import RARE, real_path, results
 from photoclass_plugin.catalog.similarity import EmbeddingIndex
+from photoclass_plugin.encoders.extraction import Extractor, group_version
 from photoclass_plugin.errors import FileError, PhotoclassError, cause_of
 from photoclass_plugin.library.scan.describing import describe, regular_file_status
 from photoclass_plugin.library.scan.likeness import embeddings_of
 from photoclass_plugin.library.workspace import Workspace
-from photoclass_plugin.model.extraction import Extractor, group_version
 from photoclass_plugin.records import Result, stamp_of
 
 Note = Callable[[str], None]
@@ -43,7 +43,7 @@ def ranked(
             found = sorted(db.execute(query), key=lambda row: (-cosines[row.content_id], row.id))
             page = results(db, found, cosines)
         if page and unjudged:
-            from photoclass_plugin.model.words import matches_well
+            from photoclass_plugin.models.words import matches_well
 
             unjudged = False
             if not matches_well(page[0].match or 0):
@@ -80,8 +80,8 @@ def _photo_vector(space: Workspace, file: str) -> np.ndarray:
 
 
 def _text_vector(space: Workspace, text: str) -> np.ndarray:
-    from photoclass_plugin.model.words import query_vector
-    from photoclass_plugin.network.store import prepare
+    from photoclass_plugin.encoders.store import prepare
+    from photoclass_plugin.models.words import query_vector
 
     words = space.config.words
     if not words.enabled:

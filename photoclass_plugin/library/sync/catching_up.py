@@ -11,8 +11,8 @@ from photoclass_plugin.catalog import photos as rows
 from photoclass_plugin.catalog.database import Catalog
 from photoclass_plugin.catalog.schema import photos
 from photoclass_plugin.errors import FileError
+from photoclass_plugin.export.xmp.editor import Editor
 from photoclass_plugin.records import Tag
-from photoclass_plugin.xmp.editor import Editor
 
 
 def finish_interrupted(catalog: Catalog, editor: Editor) -> None:

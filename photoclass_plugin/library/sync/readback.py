@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from photoclass_plugin.catalog.journal import Entry
 from photoclass_plugin.catalog.labels import Verdict, Verdicts, Wish
+from photoclass_plugin.export.xmp.editor import Reading
 from photoclass_plugin.library.judge.verdicts import give_answer
 from photoclass_plugin.library.reports import Report
 from photoclass_plugin.records import State, Tag
-from photoclass_plugin.xmp.editor import Reading
 
 
 def absorb(verdicts: Verdicts, reading: Reading, history: Sequence[Entry], report: Report) -> None:

@@ -22,6 +22,8 @@ from photoclass_plugin.catalog.labels import Verdicts, grant_wishes, load_verdic
 from photoclass_plugin.catalog.schema import photos
 from photoclass_plugin.catalog.vectors import clone_content, drop_unused_contents
 from photoclass_plugin.errors import FileError, cause_of
+from photoclass_plugin.export.xmp.editor import Change, Editor, Reading
+from photoclass_plugin.export.xmp.sidecars import is_short
 from photoclass_plugin.library.judge.verdicts import revise
 from photoclass_plugin.library.reports import Report
 from photoclass_plugin.library.scan.describing import hash_file
@@ -31,8 +33,6 @@ from photoclass_plugin.library.sync.keywords import Keywords
 from photoclass_plugin.library.sync.readback import absorb
 from photoclass_plugin.library.workspace import Workspace
 from photoclass_plugin.records import Progress, stamp_of
-from photoclass_plugin.xmp.editor import Change, Editor, Reading
-from photoclass_plugin.xmp.sidecars import is_short
 
 BATCH = 64
 WRITERS = 4  # Their time goes into waiting for the disk.

@@ -1,0 +1,90 @@
+"""Runs the networks, one input a call, so that no result depends on its neighbours."""
+
+import os
+import string
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from photoclass_plugin.encoders.sources import (
+    GRID,
+    PATCH_PIXELS,
+    PROBE_FILE,
+    TEXT_TOKENS,
+    TOKENIZER_FILE,
+)
+from photoclass_plugin.errors import PhotoclassError
+
+WIDTH = 768
+NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+
+
+def embed_image(name: str, graph: Path, pixels: np.ndarray) -> np.ndarray:
+    """The unit-length float16 embedding (768,) of a whole uint8 RGB picture (h, w, 3)."""
+    patch = PATCH_PIXELS[name]
+    patches = squeeze(name, pixels).reshape(GRID, patch, GRID, patch, 3).swapaxes(1, 2)
+    return _embed(graph, patches.reshape(1, GRID**2, -1)).astype(np.float16)
+
+
+def embed_texts(graph: Path, texts: Sequence[str]) -> np.ndarray:
+    """Unit-length float32 embeddings (n, 768). Words past the 63rd token are left out."""
+    rows = [_embed(graph, tokenize(graph, text)[None]) for text in texts]
+    return np.array(rows, np.float32).reshape(-1, WIDTH)
+
+
+def squeeze(name: str, pixels: np.ndarray) -> np.ndarray:
+    """The square picture that the network sees. Nothing is cropped."""
+    import cv2
+
+    side = GRID * PATCH_PIXELS[name]
+    return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
+
+
+def tokenize(graph: Path, text: str) -> np.ndarray:
+    """Tokens as SigLIP was trained on: lower case, no punctuation, padded with the end token."""
+    tokenizer = _tokenizer(graph)
+    plain = " ".join(text.lower().translate(NO_PUNCTUATION).split())
+    tokens = tokenizer.encode(plain.encode(errors="ignore"))[: TEXT_TOKENS - 1]
+    return np.array(tokens + [tokenizer.eos_id()] * (TEXT_TOKENS - len(tokens)), np.int64)
+
+
+def _embed(graph: Path, tokens: np.ndarray) -> np.ndarray:
+    vector = _session(graph).run(None, {"input": tokens})[0].reshape(WIDTH)
+    return vector / np.linalg.norm(vector)
+
+
+@cache
+def _tokenizer(graph: Path) -> Any:
+    from sentencepiece import SentencePieceProcessor
+
+    return SentencePieceProcessor(model_proto=graph.with_name(TOKENIZER_FILE).read_bytes())
+
+
+@cache
+def _session(graph: Path) -> Any:
+    # x86 processors without VNNI saturate in the fast int8 kernel. The safe kernel gives the same
+    # results but takes 60% longer, so it is used only where the fast one gets a known sum wrong.
+    probe = _open(graph.with_name(PROBE_FILE), safe_kernel=False)
+    (mean,) = probe.run(None, {"input": np.ones((16, 16), np.float32)})
+    return _open(graph, safe_kernel=not np.allclose(mean, 1, atol=0.01))
+
+
+def _open(graph: Path, safe_kernel: bool) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, as the runtime starts.
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    options.add_session_config_entry("session.x64quantprecision", str(int(safe_kernel)))
+    try:
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # The runtime's errors share no narrower base class.
+        raise PhotoclassError(
+            f"The network in {graph.parent} does not load: delete that folder, and it will be "
+            f"built again. ({error})"
+        ) from error

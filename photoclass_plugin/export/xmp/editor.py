@@ -1,0 +1,75 @@
+"""Reads, plans and writes the keywords of photos. The library's one way into XMP."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from photoclass_plugin.errors import XmpError
+from photoclass_plugin.export.xmp import embedding, files, moves, seeding, sidecars
+from photoclass_plugin.export.xmp.blocks import read_blocks
+from photoclass_plugin.export.xmp.changes import Change, Memory
+from photoclass_plugin.export.xmp.edits import Edit, Reading, Vocabulary, read_carriers
+from photoclass_plugin.export.xmp.planning import Planner
+from photoclass_plugin.export.xmp.tool import Tool
+from photoclass_plugin.records import Host, Tag
+
+__all__ = ["Change", "Edit", "Editor", "Memory", "Reading"]
+
+
+class Editor:
+    """Different photos may be planned and applied on different threads at once."""
+
+    def __init__(self, host: Host | None, embed: bool, vocabulary: Vocabulary) -> None:
+        self._host, self._embed, self._vocabulary = host, embed, vocabulary
+        self._words = {keyword[-1] for facet in vocabulary.values() for keyword in facet.values()}
+        self._tool = Tool()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._tool.close()
+
+    def read(self, photo: Path, memory: Memory) -> Reading:
+        """What our namespace records, and what other programs have done to our keywords."""
+        packets = {sidecar.file: sidecar.packet for sidecar in sidecars.find(photo)[0]}
+        if self._embed and embedding.suits(photo):
+            packets[photo] = seeding.embedded_packet(read_blocks(photo, self._tool.extract))
+        return read_carriers(photo, packets, memory, self._vocabulary, self._host)
+
+    def plan(self, photo: Path, tags: Sequence[Tag], memory: Memory) -> list[Change]:
+        """The changes that make the photo's XMP carry just these tags. With none, it is undo."""
+        inside = self._embed and embedding.suits(photo)
+        return Planner(photo, memory, self._host, self._words, self._tool).plan(tags, inside)
+
+    def apply(self, change: Change) -> None:
+        """Atomic. Fails, with nothing changed, if the file is no longer as `plan` found it."""
+        file, data = change.file, change.new_packet
+
+        def unchanged() -> bool:
+            return files.read_sidecar(file) == change.old_packet
+
+        if change.deleted:
+            if not unchanged():
+                raise XmpError(files.CHANGED)
+            file.unlink()
+        elif data is None:
+            return
+        elif change.embedded:
+            embedding.write(self._tool, file, change.old_packet, data)
+        elif change.created:
+            if sidecars.find(change.photo)[0]:
+                raise XmpError(files.CHANGED)
+            files.create(file, data, like=change.photo)
+        else:
+            files.replace(file, io.BytesIO(data), unchanged, exact=False)
+
+    def tidy(self, file: Path) -> None:
+        """Removes the temporary files that a killed `apply` on this file left."""
+        files.tidy(file)
+        embedding.tidy(file)
+
+    def follow(self, old_photo: Path, new_photo: Path, memory: Memory) -> dict[Path, Path]:
+        """After a move, brings along a sidecar that we created, and says where each file now is."""
+        return moves.follow(old_photo, new_photo, memory)

@@ -1,0 +1,49 @@
+"""Keeps a moved or renamed photo and its sidecars together."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from photoclass_plugin.export.xmp import files, naming, sidecars
+from photoclass_plugin.export.xmp.record import RECORD, Record
+from photoclass_plugin.export.xmp.seeding import FOR_EXTENSION
+from photoclass_plugin.export.xmp.sidecars import Sidecar
+
+
+def follow(old_photo: Path, new_photo: Path, memory: Mapping[Path, str]) -> dict[Path, Path]:
+    """Old to new, for each remembered file that is now at the new place."""
+    moved = {old_photo: new_photo} if old_photo in memory else {}
+    names = dict(zip(*map(naming.sidecar_names, (old_photo.name, new_photo.name)), strict=True))
+    for name in names.values():
+        files.tidy(new_photo.with_name(name))  # No journal entry covers a killed `follow`.
+    for old, remembered in memory.items():
+        if old.parent == old_photo.parent and old.name in names:
+            twin = new_photo.with_name(names[old.name])
+            if new := _follow(old, twin, old_photo, new_photo, remembered):
+                moved[old] = new
+    return moved
+
+
+def _follow(
+    old: Path, twin: Path, old_photo: Path, new_photo: Path, remembered: str
+) -> Path | None:
+    own, shared = sidecars.find(new_photo)
+    there = next((each for each in own if each.file == twin), own[0] if own else None)
+    if not files.exists(old) or (there and old.exists() and old.samefile(there.file)):
+        return there.file if there else None
+    left = Sidecar.load(old)
+    if there:
+        if there.data == left.data and Record.from_json(remembered).seed and not old_photo.exists():
+            old.unlink()  # A run was killed half way through carrying it.
+        return there.file if there.packet.text(RECORD) == remembered else None
+    record = Record.from_json(left.packet.text(RECORD) or remembered)
+    if not record.seed or old.is_symlink() or record.to_json() != remembered:
+        return None
+    if sidecars.is_short(twin, new_photo) and (
+        shared or not sidecars.owns_short_name(new_photo, left.packet.text(FOR_EXTENSION))
+    ):
+        twin = new_photo.with_name(naming.long_names(new_photo.name)[0])
+    files.create(twin, left.data, like=old)
+    files.flush_folder(twin.parent)
+    if files.read_sidecar(old) == left.data:
+        old.unlink()
+    return twin

@@ -1,0 +1,115 @@
+"""One JPEG stream, be it a file or embedded in one: where it ends, and decoding all or part."""
+
+import re
+from collections.abc import Iterator
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
+
+from photoclass_plugin.media.limits import TruncatedError, require_memory
+from photoclass_plugin.media.shrink import Size, fitted, shrink
+
+START, END, START_OF_SCAN = b"\xff\xd8", b"\xff\xd9", b"\xff\xda"
+_LAST_SEGMENT = re.compile(rb"\xff+[\xd8\xd9]|\xff*$")
+_READ_AHEAD = bytes(16)  # libjpeg fetches a few bytes more than it decodes
+_CHUNK = 1 << 17
+
+
+class JpegStream:
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        stream = BytesIO(data)
+        try:
+            self.header = JpegImageFile(stream)
+        except (OSError, SyntaxError):
+            if stream.tell() >= len(data):
+                raise TruncatedError from None
+            raise
+        self.size: Size = self.header.size
+        self._start = stream.tell()
+        self._end = _next_marker(data, self._start)
+        # The scan's header has two bytes for each component that the scan holds.
+        holds_all = data.startswith(START_OF_SCAN, self._start - 8 - 2 * self.header.layers)
+        self.single_scan = holds_all and not self.header.info.get("progressive")
+
+    def is_closed(self) -> bool:
+        """Do the scans run up to an end marker? Whatever follows that is not our business."""
+        at = self._end
+        while not self.single_scan and not _LAST_SEGMENT.match(self.data, at):
+            length = int.from_bytes(self.data[at + 2 : at + 4])
+            at = _next_marker(self.data, at + 2 + length)
+        return self.data.startswith(END, at)
+
+    def decode(self, side: int) -> np.ndarray:
+        """Grey, RGB or CMYK, decoded at the smallest scale that still covers `side`."""
+        size = fitted(self.size, side)
+        scale = max(s for s in (1, 2, 4, 8) if s == 1 or max(self.size) >= s * side)
+        require_memory(self.size, 4 / scale**2 + self._coefficient_bytes(), 2 * len(self.data))
+        data = self._checked_data()
+        image = JpegImageFile(BytesIO(data))
+        image.draft(None, size)
+        image.decodermaxblock = len(data)  # Arithmetic decoding can't pause for more.
+        try:
+            image.load()
+        except OSError as error:
+            raise TruncatedError if "truncated" in str(error) else error from None
+        return shrink(image, size)
+
+    def top_rows(self) -> Iterator[tuple[np.ndarray, float, float]]:
+        """Decodes a single RGB scan at an eighth of its size, a little further at each step.
+
+        Yields the RGBX rows so far, their share of the height, and the share of the bytes used.
+        """
+        image = JpegImageFile(BytesIO(self.data))
+        image.draft(None, (1, 1))
+        canvas = np.zeros((image.height, image.width, 4), np.uint8)
+        target = Image.frombuffer("RGBX", image.size, canvas, "raw", "RGBX", 0, 1)
+        # Pillow has no public way to pause a JPEG decode and carry on.
+        decoder = Image._getdecoder("RGB", "jpeg", image.tile[0].args, image.decoderconfig)
+        decoder.setimage(target.im, (0, 0, *image.size))
+        length, used, share = self._end - self._start, 0, 1 / 20
+        try:
+            while share < 0.7:  # Past that, little is saved.
+                consumed, _ = decoder.decode(self.data[used : self._start + int(share * length)])
+                if consumed < 0:
+                    return
+                used += consumed
+                rows = np.count_nonzero(canvas[:, 0, 3])  # The decoder sets X in each row it fills.
+                yield canvas[:rows], int(rows) / image.height, share
+                share *= 1.25
+        finally:
+            decoder.cleanup()
+
+    def _coefficient_bytes(self) -> float:
+        """A pixel's share of the coefficients, which libjpeg keeps between scans."""
+        if self.single_scan:
+            return 0
+        samples = [across * down for _, across, down, _ in self.header.layer]
+        return 2 * sum(samples) / max(samples)
+
+    def _checked_data(self) -> bytes:
+        if not self.single_scan:
+            if not self.is_closed():
+                raise TruncatedError
+            return self.data
+        # At a marker libjpeg paints what is missing grey, and it takes zeros for pixels. Given
+        # neither, it runs out of data unless the whole picture is there.
+        if self.is_closed():
+            return b"".join((memoryview(self.data)[: self._end], _READ_AHEAD))
+        return self.data[: self._end].rstrip(b"\0\xff")
+
+
+def _next_marker(data: bytes, start: int) -> int:
+    """Where compressed data ends: at the first marker other than a restart, or with the bytes."""
+    everything = np.frombuffer(data, np.uint8)
+    for offset in range(start, len(data), _CHUNK):  # ten times as fast as `find` or `re`
+        chunk = everything[offset : offset + _CHUNK + 1]
+        places = np.flatnonzero((chunk[:-1] == 0xFF) & (chunk[1:] != 0))
+        if len(places):
+            codes = chunk[places + 1]
+            ends = places[(codes != 0xFF) & (codes & 0xF8 != 0xD0)]
+            if len(ends):
+                return offset + int(ends[0])
+    return len(data)

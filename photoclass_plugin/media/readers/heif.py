@@ -1,0 +1,121 @@
+"""HEIC and other HEIF files, with their thumbnails."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+import pi_heif
+from PIL import Image
+
+from photoclass_plugin.media.exif import Exif
+from photoclass_plugin.media.frame import Frame, Request
+from photoclass_plugin.media.heif_items import Item, Items
+from photoclass_plugin.media.jpeg_stream import JpegStream
+from photoclass_plugin.media.limits import read_whole, require_memory
+from photoclass_plugin.media.previews import SMALLEST_PREVIEW, Preview, Region, worth_trying
+from photoclass_plugin.media.shrink import Size, fitted, shrink
+
+pi_heif.options.DECODE_THREADS = 0
+
+_DECODER_BYTES = 8  # a pixel, and twice that beyond 8 bits
+_MOST_TILES_TRIED = 6
+
+
+def read(file: BinaryIO, request: Request) -> Frame:
+    data = read_whole(file)
+    items = Items(data)
+    image, exif = items.primary, items.exif
+    tiles = image.links.get(b"dimg", [])
+    profile = image.profile or (tiles[0].profile if tiles else None)
+    tiled = image.kind == b"grid" and {tile.kind for tile in tiles} == {b"hvc1"}
+    if not tiled or items.has_alpha or image.bodies(b"clap"):
+        return Frame(*_decode(data, request.side), exif, profile)
+
+    grid = _Grid(image)
+    if request.allow_preview and worth_trying(image.size, exif, items.xmp):
+        with contextlib.suppress(Exception):  # A broken thumbnail is no fault of the picture.
+            for thumbnail in _thumbnails(items, exif, max(request.side, SMALLEST_PREVIEW)):
+                preview = Preview.shaped_like(image.size, thumbnail, request.smallest_preview)
+                if preview and grid.agrees_with(preview):
+                    pixels = preview.within(request.side)
+                    return Frame(pixels, image.size, exif, profile, image.orientation, "preview")
+    return Frame(grid.decode(request.side), image.size, exif, profile, image.orientation)
+
+
+class _Grid:
+    """The tiles in which phones store a picture. One at a time, they take little memory."""
+
+    def __init__(self, image: Item) -> None:
+        self._size = image.size
+        self._tiles = image.links[b"dimg"]
+        self._tile_size = self._tiles[0].size
+        self._columns = image.data[3] + 1
+        if len(self._tiles) != self._columns * (image.data[2] + 1):
+            raise ValueError("tiles are missing from the grid")
+        for tile in self._tiles:
+            if not tile.bodies(b"colr"):
+                tile.properties += [box for box in image.properties if box.kind == b"colr"]
+
+    def decode(self, side: int) -> np.ndarray:
+        require_memory(self._size, 1)  # in effect, a limit on the time
+        scale = self._scale(2 * side)
+        require_memory(self._size, 6 / scale**2)
+        tiles = [self._pixels(place, scale) for place in range(len(self._tiles))]
+        starts = range(0, len(tiles), self._columns)
+        rows = [np.hstack(tiles[start : start + self._columns]) for start in starts]
+        return shrink(np.vstack(rows), fitted(self._size, side))
+
+    def agrees_with(self, preview: Preview) -> bool:
+        # Decoding time grows with a tile's bytes, so the lightest that can tell come first.
+        places = sorted(range(len(self._tiles)), key=lambda place: self._tiles[place].length)
+        telling = (place for place in places if preview.can_tell(self._region(place)))
+        for place in itertools.islice(telling, _MOST_TILES_TRIED):
+            pixels = self._pixels(place, self._scale(2 * SMALLEST_PREVIEW))
+            if (verdict := preview.agrees(pixels, self._region(place))) is not None:
+                return verdict
+        return False
+
+    def _scale(self, side: int) -> int:
+        """The largest divisor of the tiles' sides that leaves the picture `side` pixels long."""
+        common = math.gcd(*self._tile_size)
+        return max(n for n in range(1, max(1, max(self._size) // side) + 1) if common % n == 0)
+
+    def _edges(self, place: int) -> tuple[int, int, int, int]:
+        (row, column), (width, height) = divmod(place, self._columns), self._tile_size
+        left, top = column * width, row * height
+        return left, top, min(left + width, self._size[0]), min(top + height, self._size[1])
+
+    def _region(self, place: int) -> Region:
+        (left, top, right, bottom), (width, height) = self._edges(place), self._size
+        return left / width, top / height, right / width, bottom / height
+
+    def _pixels(self, place: int, scale: int) -> np.ndarray:
+        """One tile at a fraction of its size, without the padding that those at the edge have."""
+        left, top, right, bottom = self._edges(place)
+        pixels, _ = _decode(self._tiles[place].as_file(), max(self._tile_size) // scale)
+        return pixels[: max(0, bottom - top) // scale, : max(0, right - left) // scale]
+
+
+def _thumbnails(items: Items, exif: Exif, side: int) -> Iterator[np.ndarray]:
+    for item in sorted(items.about_primary(b"thmb", b"hvc1"), key=lambda item: item.size):
+        yield _decode(item.as_file(), side)[0]
+    if exif.thumbnail:
+        yield JpegStream(exif.thumbnail).decode(side)
+
+
+def _decode(data: bytes, side: int) -> tuple[np.ndarray, Size]:
+    """A file's primary image, turned upright by libheif and shrunk, and its full size."""
+    file = pi_heif.open_heif(data, remove_stride=False)
+    image = file[file.primary_index]
+    deep = image.info["bit_depth"] > 8
+    require_memory(image.size, _DECODER_BYTES * (2 if deep else 1), 2 * len(data))
+    # This views memory that is freed with `image`, so it must not leave the function.
+    rows = np.frombuffer(image.data, np.uint8).reshape(-1, image.stride)
+    (width, height), channels = image.size, Image.getmodebands(image.mode)
+    pixels = rows[:height, : width * channels].reshape(height, width, channels)
+    if image.premultiplied_alpha:  # Over white, what the alpha lets through is simply added.
+        pixels = pixels[..., :-1] + np.minimum(~pixels[..., -1:], ~pixels[..., :-1])
+    return shrink(pixels, fitted(image.size, side)), image.size

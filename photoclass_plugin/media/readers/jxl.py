@@ -1,0 +1,85 @@
+"""JPEG XL, through the optional pillow-jxl-plugin."""
+
+from typing import BinaryIO
+
+import numpy as np
+
+from photoclass_plugin.errors import ImageError
+from photoclass_plugin.media.boxes import boxes, exif_block
+from photoclass_plugin.media.exif import Exif
+from photoclass_plugin.media.frame import Frame, Request
+from photoclass_plugin.media.limits import (
+    ZERO_TAIL,
+    TruncatedError,
+    read_whole,
+    require_memory,
+    require_not_zeros,
+)
+from photoclass_plugin.media.readers import jpeg
+from photoclass_plugin.media.shrink import Size, fitted, shrink
+
+_BARE = b"\xff\x0a"
+_BYTES_PER_PIXEL = 16
+_SAMPLE_TYPES = {"I;16": np.uint16, "F": np.float32, "F;16": np.float32}
+_RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
+
+
+def read(file: BinaryIO, request: Request) -> Frame:
+    try:
+        from pillow_jxl import Decoder
+    except ImportError:
+        raise ImageError(
+            'JPEG XL needs an extra decoder: run pip install ".[jxl]" in the photoclass checkout'
+        ) from None
+    data = read_whole(file)
+    if data.startswith(_BARE):  # It states no length. If the zeros were needed, decoding fails.
+        data = data[: len(data.rstrip(b"\0")) + ZERO_TAIL - 1]
+    parts = _codestream(data)
+    require_not_zeros(parts[-1])
+    require_memory(_size(b"".join(part[:16] for part in parts[:16])), _BYTES_PER_PIXEL, len(data))
+    try:
+        is_jpeg, info, samples, icc, found = Decoder(num_threads=0)(data)
+    except RuntimeError:  # Its text says only how to debug libjxl.
+        raise ImageError("the JPEG XL data is truncated or damaged") from None
+    if is_jpeg:  # a recompressed JPEG, given back byte for byte
+        return jpeg.read_bytes(bytes(samples), request)
+    size = info.width, info.height  # libjxl turns it upright
+    image = np.frombuffer(samples, _SAMPLE_TYPES.get(info.mode, np.uint8))
+    image = image.reshape(info.height, info.width, -1)
+    pixels = shrink(image, fitted(size, request.side))
+    exif = next((exif_block(bytes(box.data)) for box in found if box.box_type == b"Exif"), None)
+    return Frame(pixels, size, Exif.parse(exif), bytes(icc) if icc else None)
+
+
+def _codestream(data: bytes) -> list[memoryview]:
+    if data.startswith(_BARE):
+        return [memoryview(data)]
+    parts = []
+    for kind, body, _ in boxes(data):
+        if kind == b"jxlc":
+            return [body]
+        if kind == b"jxlp":  # one of several parts, after its number, whose top bit marks the last
+            parts.append(body[4:])
+            if body[0] & 0x80:
+                return parts
+    raise TruncatedError
+
+
+def _size(header: bytes) -> Size:
+    """The plugin decodes before it tells the size, so that is read here."""
+    bits = int.from_bytes(header[len(_BARE) :], "little")
+
+    def take(count: int) -> int:
+        nonlocal bits
+        bits, value = divmod(bits, 1 << count)
+        return value
+
+    def take_side() -> int:
+        return 8 * (take(5) + 1) if small else take((9, 13, 18, 30)[take(2)]) + 1
+
+    small = take(1)
+    height = take_side()
+    if ratio := take(3):
+        across, down = _RATIOS[ratio - 1]
+        return height * across // down, height
+    return take_side(), height

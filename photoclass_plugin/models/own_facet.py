@@ -1,0 +1,235 @@
+"""The user's own facets: one logistic head on an embedding, taught by examples or by words.
+
+The head's last class is "none of these". Its thresholds are a fixed rule, because a few
+examples cannot bound an error rate. docs/facets.md has the measurements behind the constants.
+"""
+
+import hashlib
+import json
+import shlex
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from photoclass_plugin.encoders.embed import WIDTH
+from photoclass_plugin.encoders.extraction import group_version
+from photoclass_plugin.errors import PhotoclassError, cause_of
+from photoclass_plugin.features.blank import is_blank
+from photoclass_plugin.folders import replacing
+from photoclass_plugin.models.classifier import Vectors
+from photoclass_plugin.models.head import Head
+from photoclass_plugin.models.words import GOOD_MATCH, SHARPNESS
+from photoclass_plugin.records import OWN_MODEL, Facet, Guess, Thresholds
+
+Group = Literal["semantic", "words"]
+
+CLASS_THRESHOLD = 0.5
+NONE_THRESHOLD = 0.85
+"""Only the narrow band between the two thresholds is queued."""
+RIVAL_SHARE = 0.25
+FEWEST_EXAMPLES = 3
+USUAL_EXAMPLES = 10
+
+EXAMPLES_LOOSENESS = 30_000.0
+LIBRARY_CLASSES = 4
+"""The library weighs as much as this many classes: a wrong tag is worse than a missing one."""
+STAND_IN_LIKENESS = 0.4
+STAND_IN_PHOTOS = 50
+"""The stand-ins for "none of these" together weigh as much as this many library photos."""
+MEMBERS_PER_NEAR_PHOTO = 2.5
+MEMBER_LEEWAY = 0.05
+
+WORDS_LOOSENESS = 30.0
+LIBRARY_ANSWERS = 300
+HALFWAY_ANSWERS = 200
+"""Each set that is held to the words weighs as much as this many answers."""
+
+
+@dataclass(frozen=True, eq=False)
+class OwnFacet:
+    """A Classifier with one facet."""
+
+    facet: Facet
+    group: Group
+    head: Head
+
+    previews = True
+    provisional = True
+
+    @property
+    def name(self) -> str:
+        return self.facet.name
+
+    @cached_property
+    def identity(self) -> str:
+        digest = hashlib.sha256(repr((self.facet, self.group)).encode())
+        digest.update(self.head.weights.tobytes())
+        return f"{OWN_MODEL}{self.name}-{digest.hexdigest()[:6]}"
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return "detail", self.group
+
+    @property
+    def facets(self) -> tuple[Facet, ...]:
+        return (self.facet,)
+
+    def guess(self, vectors: Vectors) -> list[dict[str, Guess]]:
+        rows = self.head.probabilities(vectors[self.group]).tolist()
+        return [
+            {} if blank else {self.name: self._guess(shares)}
+            for shares, blank in zip(rows, is_blank(vectors["detail"]), strict=True)
+        ]
+
+    def thresholds(self, max_error: float) -> dict[str, Thresholds]:
+        classes: dict[str | None, float] = dict.fromkeys(self.facet.classes, CLASS_THRESHOLD)
+        return {self.name: classes | {None: NONE_THRESHOLD}}
+
+    def save(self, path: Path) -> None:
+        """Replaces `path` whole or not at all."""
+        header = {"facet": astuple(self.facet), "input": (self.group, group_version(self.group))}
+        with replacing(path) as file:
+            np.savez(file, header=json.dumps(header), head=self.head.weights)
+
+    @classmethod
+    def load(cls, path: Path) -> "OwnFacet":
+        try:
+            with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+                header, weights = json.loads(str(arrays["header"])), arrays["head"]
+            (name, classes, only_for), (group, version) = header["facet"], header["input"]
+            if version != group_version(group):
+                raise ValueError("it was taught with another version of the network")
+            head = Head(weights.reshape(WIDTH + 1, len(classes) + 1))
+            return cls(Facet(name, tuple(classes), only_for and tuple(only_for)), group, head)
+        except Exception as error:  # Damaged archives fail in many ways.
+            raise PhotoclassError(
+                f"Can't use the facet in {path}: {cause_of(error)}. Delete that file, and run "
+                "`photoclass train` to fit the facet again from your answers."
+            ) from error
+
+    def _guess(self, shares: list[float]) -> Guess:
+        best, by_class = max(shares), dict(zip(self.facet.classes, shares[:-1], strict=True))
+        rivals = [name for name, share in by_class.items() if share >= RIVAL_SHARE]
+        refusal = f"it fits both {rivals[0]} and {rivals[1]}" if len(rivals) > 1 else None
+        return Guess((*by_class, None)[shares.index(best)], best, by_class, refusal)
+
+
+def fit_own_facet(
+    facet: Facet,
+    group: Group,
+    examples: np.ndarray,
+    answers: Sequence[str | None],
+    library: np.ndarray,
+    descriptions: np.ndarray | None = None,
+) -> OwnFacet:
+    """The same input gives the same facet.
+
+    `examples` are the embeddings of the photos with `answers`, where None is "none of these".
+    `library` is a random sample of the others. With `descriptions`, one text embedding a class,
+    the facet starts from those and needs no example.
+    """
+    outcomes = (*facet.classes, None)
+    if unknown := set(answers).difference(outcomes):
+        raise PhotoclassError(f"The facet {facet.name!r} has no class {unknown.pop()!r}.")
+    given = np.eye(len(outcomes))[[outcomes.index(answer) for answer in answers]]
+    examples, library = (np.asarray(x, np.float32).reshape(-1, WIDTH) for x in (examples, library))
+    if descriptions is not None:
+        return OwnFacet(facet, group, _from_words(descriptions, examples, given, library))
+    _require_examples(facet, answers)
+    return OwnFacet(facet, group, _from_examples(examples, given, library))
+
+
+def _require_examples(facet: Facet, answers: Sequence[str | None]) -> None:
+    counts = {name: list(answers).count(name) for name in facet.classes}
+    if short := [name for name, count in counts.items() if count < FEWEST_EXAMPLES]:
+        found = ", ".join(f"{name!r} has {counts[name]}" for name in short)
+        term = shlex.quote(f"{facet.name}:{short[0]}")
+        raise PhotoclassError(
+            f"The facet {facet.name!r} needs at least {FEWEST_EXAMPLES} examples of each class, "
+            f"and about {USUAL_EXAMPLES} work well: {found}. Give more on the review page or with "
+            f"`photoclass label {term} FILE...`, then run `photoclass train`."
+        )
+
+
+def _from_examples(examples: np.ndarray, given: np.ndarray, library: np.ndarray) -> Head:
+    """Each class weighs the same. The library's other photos stand for "none of these"."""
+    counts = given.sum(axis=0)
+    counts[-1] = max(counts[-1], USUAL_EXAMPLES)
+    none = np.eye(len(counts))[-1]
+    # A photo with only a faint likeness to an example is nothing in particular. These made-up
+    # ones keep the classes in bounds where the library is small, or holds little else.
+    stand_ins = STAND_IN_LIKENESS * examples
+
+    def fit(others: np.ndarray) -> Head:
+        weights = np.r_[np.ones(len(others)), _shared(STAND_IN_PHOTOS, stand_ins)]
+        targets = np.vstack(
+            [given / counts, np.outer(weights * LIBRARY_CLASSES / weights.sum(), none)]
+        )
+        rows = np.vstack([examples, others, stand_ins])
+        return Head.fit(rows, targets / len(counts), EXAMPLES_LOOSENESS)
+
+    def unclaimed(photos: np.ndarray, rest: np.ndarray) -> np.ndarray:
+        return photos[fit(rest).probabilities(photos)[:, :-1].max(axis=1) < CLASS_THRESHOLD]
+
+    members = [_likely_members(examples[column > 0], library) for column in given.T[:-1]]
+    others = np.delete(library, np.concatenate(members), axis=0)
+    # A head learns its own "none" photos by heart, so each half is judged by the other's head.
+    even, odd = others[::2], others[1::2]
+    return fit(np.vstack([unclaimed(even, odd), unclaimed(odd, even)]))
+
+
+def _likely_members(examples: np.ndarray, library: np.ndarray) -> np.ndarray:
+    """The library's rows that probably belong to the examples' class, and so are not "none".
+
+    Half of a class is nearer to its centre than the median example is. So the class has about
+    twice as many photos as are that near, and none is much farther than the farthest example.
+    """
+    total = examples.sum(axis=0)
+    usual = (examples * _unit(total - examples)).sum(axis=1)  # Each against the others' centre.
+    likeness = library @ _unit(total)
+    count = int(MEMBERS_PER_NEAR_PHOTO * np.count_nonzero(likeness >= np.median(usual)))
+    nearest = np.argsort(-likeness)[:count]
+    return nearest[likeness[nearest] >= usual.min() - MEMBER_LEEWAY]
+
+
+def _from_words(
+    descriptions: np.ndarray, examples: np.ndarray, given: np.ndarray, library: np.ndarray
+) -> Head:
+    """The words alone, whatever the library. Answers then bend the head as little as they must."""
+    heads = [
+        _from_description(description, examples, belongs, library)
+        for description, belongs in zip(descriptions, given.T[:-1], strict=True)
+    ]
+    log_odds = [head.weights[:, 0] - head.weights[:, 1] for head in heads]
+    return Head(np.column_stack([*log_odds, np.zeros(WIDTH + 1, np.float32)]))
+
+
+def _from_description(
+    description: np.ndarray, examples: np.ndarray, belongs: np.ndarray, library: np.ndarray
+) -> Head:
+    """One class against everything else, so that teaching another class leaves it alone."""
+    weights = np.zeros((WIDTH + 1, 2), np.float32)
+    weights[:, 0] = SHARPNESS * np.append(description, -GOOD_MATCH)
+    start = Head(weights)
+    if not len(examples):
+        return start
+    # All photos are somewhat alike to SigLIP, so an answer would move them all. Two sets are held
+    # to what the words say: clear cases, and points halfway from an answer to the average photo.
+    clear = library[start.probabilities(library).max(axis=1) >= NONE_THRESHOLD]
+    halfway = (examples + np.vstack([examples, clear]).mean(axis=0)) / 2
+    held = np.vstack([clear, halfway])
+    pull = np.r_[np.minimum(_shared(LIBRARY_ANSWERS, clear), 1), _shared(HALFWAY_ANSWERS, halfway)]
+    targets = np.vstack([np.c_[belongs, 1 - belongs], start.probabilities(held) * pull[:, None]])
+    return Head.fit(np.vstack([examples, held]), targets, WORDS_LOOSENESS, start)
+
+
+def _shared(weight: float, rows: np.ndarray) -> np.ndarray:
+    return np.full(len(rows), weight / max(len(rows), 1))
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)

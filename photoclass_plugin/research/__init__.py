@@ -1,0 +1,1 @@
+"""Making and measuring models, and the papers' experiments. Tagging imports none of it."""
