@@ -69,7 +69,7 @@ def histories(db: Connection, photo_ids: Collection[int]) -> dict[int, list[Entr
     return found
 
 
-def memory(history: Iterable[Entry]) -> dict[Path, str]:
+def last_written(history: Iterable[Entry]) -> dict[Path, str]:
     """What each file that still holds something of ours held after our last change."""
     last = {entry.file: entry.memory for entry in history}
     return {Path(file): held for file, held in last.items() if held}

@@ -19,7 +19,7 @@ def _embedder(program):
 @pytest.fixture
 def embedder(_embedder):
     """All tests share its ExifTool, as all the photos of a scan do."""
-    _embedder.memories.clear()
+    _embedder.last_written_by_photo.clear()
     return _embedder
 
 

@@ -32,28 +32,28 @@ WITHHELD = tag("outdoor", keyword=None, withheld=True)
 
 
 class Library:
-    """Drives an Editor as a scan does, and keeps each photo's memory as the journal does."""
+    """Drives an Editor as a scan does, and keeps what it last wrote as the journal does."""
 
     def __init__(self, host=None, embed=False, vocabulary=VOCABULARY):
         self.editor = Editor(host, embed, vocabulary)
-        self.memories = {}
+        self.last_written_by_photo = {}
 
-    def memory(self, photo):
-        return self.memories.setdefault(photo, {})
+    def last_written(self, photo):
+        return self.last_written_by_photo.setdefault(photo, {})
 
     def plan(self, photo, *tags):
-        return self.editor.plan(photo, tags, self.memory(photo))
+        return self.editor.plan(photo, tags, self.last_written(photo))
 
     def write(self, photo, *tags):
         """With no tags, this is undo."""
         changes = self.plan(photo, *tags)
         for change in changes:
             self.editor.apply(change)
-            self.memory(photo)[change.file] = change.memory
+            self.last_written(photo)[change.file] = change.last_written
         return changes
 
     def read(self, photo):
-        return self.editor.read(photo, self.memory(photo))
+        return self.editor.read(photo, self.last_written(photo))
 
     def edits(self, photo):
         return [(edit.was, edit.now) for edit in self.read(photo).edits]

@@ -137,7 +137,7 @@ def test_a_word_that_we_once_wrote_is_the_users_when_they_type_it(library, photo
 def move(library, photo):
     def move(name="new.jpg"):
         new = photo.rename(photo.with_name(name))
-        return new, library.editor.follow(photo, new, library.memory(photo))
+        return new, library.editor.follow(photo, new, library.last_written(photo))
 
     return move
 
@@ -173,7 +173,7 @@ def test_the_users_sidecar_stays_behind_and_undo_still_cleans_it(library, photo,
     sidecar.write_bytes(packet({FLAT: ["sea"]}))
     library.write(photo, OUTDOOR)
     new, files = move()
-    library.memories[new] = library.memory(photo)
+    library.last_written_by_photo[new] = library.last_written(photo)
     assert (files, library.edits(new)) == ({}, [])
     library.write(new)
     assert items(sidecar, FLAT) == ["sea"]
@@ -185,6 +185,6 @@ def test_a_short_sidecar_takes_the_long_name_where_another_photo_has_the_short(p
     picture(photo.with_name("new.nef"))
     photo.with_name("new.xmp").write_bytes(packet())
     new = photo.rename(photo.with_name("new.jpeg"))
-    files = library.editor.follow(photo, new, library.memory(photo))
+    files = library.editor.follow(photo, new, library.last_written(photo))
     assert files == {photo.with_name("IMG.xmp"): sidecar_of(new)}
     assert library.read(new).tags == [OUTDOOR]

@@ -121,7 +121,7 @@ def test_edits_come_back_from_the_file(embedder, photo):
 def test_with_embedding_off_again_only_undo_touches_the_photo(embedder, library, photo):
     original = photo.read_bytes()
     embedder.write(photo, OUTDOOR)
-    library.memories = embedder.memories
+    library.last_written_by_photo = embedder.last_written_by_photo
     assert not any(change.embedded for change in library.write(photo, INDOOR))
     library.write(photo)
     assert (names(photo.parent), photo.read_bytes()) == ([photo.name], original)

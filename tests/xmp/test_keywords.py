@@ -36,7 +36,7 @@ def test_two_lists_are_written_and_the_change_says_so(library, photo, sidecar):
     [change] = library.write(photo, OUTDOOR)
     assert change.added == {FLAT: ["outdoor"], TREE: [PATH]}
     assert [items(sidecar, name) for name in (FLAT, TREE, TAGS)] == [["outdoor"], [PATH], None]
-    assert photo.stem not in change.memory
+    assert photo.stem not in change.last_written
     [change] = library.write(photo, INDOOR)
     assert (change.before, change.removed) == ((OUTDOOR,), {FLAT: ["outdoor"], TREE: [PATH]})
 
@@ -148,7 +148,7 @@ def test_undo_leaves_exactly_what_was_there(library, photo, sidecar, lists):
     library.write(photo, tag("photo", "kind", keyword=None))
     library.write(photo, INDOOR, tag("text", "kind"))
     [change] = library.write(photo)
-    assert change.memory == ""
+    assert change.last_written == ""
     assert values(sidecar.read_bytes()) == values(original)
     assert library.plan(photo) == []
 
@@ -241,12 +241,12 @@ def test_a_copy_or_a_lost_catalog_works_from_the_namespace_alone(library, photo,
     shutil.copy(sidecar, sidecar_of(copy))
     assert Library().read(copy).tags == [OUTDOOR]
     [change] = Library().plan(copy, OUTDOOR)
-    assert (change.writes, change.memory) == (False, library.memory(photo)[sidecar])
+    assert (change.writes, change.last_written) == (False, library.last_written(photo)[sidecar])
     Library().write(copy)
     assert values(sidecar_of(copy).read_bytes()) == values(original)
 
 
-def test_memory_stands_in_for_a_dropped_namespace(library, photo, sidecar):
+def test_the_last_write_stands_in_for_a_dropped_namespace(library, photo, sidecar):
     sidecar.write_bytes(original := packet({FLAT: ["beach"]}))
     library.write(photo, OUTDOOR)
     host_edits(sidecar, drop=["photoclass:Record"])
@@ -267,7 +267,7 @@ def test_a_write_that_the_journal_missed_is_not_made_twice(
     library.editor.apply(missed)
     before = snapshot(photo.parent)
     [again] = library.write(photo, *next_tags)
-    assert (again.memory, snapshot(photo.parent)) == (missed.memory, before)
+    assert (again.last_written, snapshot(photo.parent)) == (missed.last_written, before)
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ from pathlib import Path
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp.lists import Lists, by_list, entries, read_lists
 from photoclass_plugin.export.xmp.packet import Packet
-from photoclass_plugin.export.xmp.record import RECORD, SEAL, Record, sealed_bytes
+from photoclass_plugin.export.xmp.record import CHECKSUM, RECORD, Record, bytes_with_checksum
 from photoclass_plugin.records import Tag
 
-Memory = Mapping[Path, str]
-"""For each of one photo's carrier files, the `memory` of the last Change applied to it."""
+LastWritten = Mapping[Path, str]
+"""For each of one photo's carrier files, the `last_written` of the last Change applied to it."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Change:
     removed: Mapping[str, Sequence[str]] = field(default_factory=dict)
     before: Sequence[Tag] = ()
     after: Sequence[Tag] = ()
-    memory: str = ""
+    last_written: str = ""
     photo: Path = field(default=Path(), repr=False)
     old_packet: bytes = field(default=b"", repr=False)
     new_packet: bytes | None = field(default=None, repr=False)
@@ -34,7 +34,7 @@ class Change:
 
     @property
     def writes(self) -> bool:
-        """False when the file is right already, and only the journal's memory of it is not."""
+        """False when the file is right already, and only `last_written` is out of date."""
         return self.deleted or self.new_packet is not None
 
 
@@ -48,30 +48,30 @@ class Draft:
         self.lists = read_lists(packet)
         self._values = _users_values(packet, self.lists)
 
-    def complete(self, change: Change, new: Record, *, seal: bool) -> Change:
+    def complete(self, change: Change, new: Record, *, checksum: bool) -> Change:
         """The change that stores the packet as it now is, with this record."""
         lists = read_lists(self.packet)
         stored = self.record if self._has_record else Record()
         if lists == self.lists and _essence(stored) == _essence(new):
-            return replace(change, after=stored.tags, memory=stored.to_json())
+            return replace(change, after=stored.tags, last_written=stored.to_json())
         return replace(
             change,
             added=difference(self.lists, lists),
             removed=difference(lists, self.lists),
             after=new.tags,
-            memory=new.to_json(),
-            new_packet=self._verified_bytes(new, lists, seal),
+            last_written=new.to_json(),
+            new_packet=self._verified_bytes(new, lists, checksum),
         )
 
-    def _verified_bytes(self, new: Record, lists: Lists, seal: bool) -> bytes:
+    def _verified_bytes(self, new: Record, lists: Lists, checksum: bool) -> bytes:
         """Reads the new bytes back, to see that they hold every old value."""
-        self.packet.remove(SEAL)
+        self.packet.remove(CHECKSUM)
         if new.tags:
             self.packet.set_text(RECORD, new.to_json())
         else:
             self.packet.remove(RECORD)
             self.packet.undeclare("photoclass")
-        data = sealed_bytes(self.packet) if seal else self.packet.to_bytes()
+        data = bytes_with_checksum(self.packet) if checksum else self.packet.to_bytes()
         written = Packet(data)
         if read_lists(written) != lists or _users_values(written, lists) != self._values:
             raise XmpError("the XMP could not be rewritten without changing other values")
@@ -85,7 +85,7 @@ def difference(before: Lists, after: Lists) -> dict[str, list[str]]:
 
 
 def _users_values(packet: Packet, lists: Lists) -> dict[str, object]:
-    return {n: value for n, value in packet.values().items() if n not in (RECORD, SEAL, *lists)}
+    return {n: value for n, value in packet.values().items() if n not in (RECORD, CHECKSUM, *lists)}
 
 
 def _essence(record: Record) -> object:

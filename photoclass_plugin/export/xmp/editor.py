@@ -8,13 +8,13 @@ from typing import Self
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp import embedding, files, moves, seeding, sidecars
 from photoclass_plugin.export.xmp.blocks import read_blocks
-from photoclass_plugin.export.xmp.changes import Change, Memory
+from photoclass_plugin.export.xmp.changes import Change, LastWritten
 from photoclass_plugin.export.xmp.edits import Edit, Reading, Vocabulary, read_carriers
 from photoclass_plugin.export.xmp.planning import Planner
 from photoclass_plugin.export.xmp.tool import Tool
 from photoclass_plugin.records import Host, Tag
 
-__all__ = ["Change", "Edit", "Editor", "Memory", "Reading"]
+__all__ = ["Change", "Edit", "Editor", "LastWritten", "Reading"]
 
 
 class Editor:
@@ -31,17 +31,17 @@ class Editor:
     def __exit__(self, *exception: object) -> None:
         self._tool.close()
 
-    def read(self, photo: Path, memory: Memory) -> Reading:
+    def read(self, photo: Path, last_written: LastWritten) -> Reading:
         """What our namespace records, and what other programs have done to our keywords."""
         packets = {sidecar.file: sidecar.packet for sidecar in sidecars.find(photo)[0]}
         if self._embed and embedding.suits(photo):
             packets[photo] = seeding.embedded_packet(read_blocks(photo, self._tool.extract))
-        return read_carriers(photo, packets, memory, self._vocabulary, self._host)
+        return read_carriers(photo, packets, last_written, self._vocabulary, self._host)
 
-    def plan(self, photo: Path, tags: Sequence[Tag], memory: Memory) -> list[Change]:
+    def plan(self, photo: Path, tags: Sequence[Tag], last_written: LastWritten) -> list[Change]:
         """The changes that make the photo's XMP carry just these tags. With none, it is undo."""
         inside = self._embed and embedding.suits(photo)
-        return Planner(photo, memory, self._host, self._words, self._tool).plan(tags, inside)
+        return Planner(photo, last_written, self._host, self._words, self._tool).plan(tags, inside)
 
     def apply(self, change: Change) -> None:
         """Atomic. Fails, with nothing changed, if the file is no longer as `plan` found it."""
@@ -70,6 +70,8 @@ class Editor:
         files.tidy(file)
         embedding.tidy(file)
 
-    def follow(self, old_photo: Path, new_photo: Path, memory: Memory) -> dict[Path, Path]:
+    def follow(
+        self, old_photo: Path, new_photo: Path, last_written: LastWritten
+    ) -> dict[Path, Path]:
         """After a move, brings along a sidecar that we created, and says where each file now is."""
-        return moves.follow(old_photo, new_photo, memory)
+        return moves.follow(old_photo, new_photo, last_written)

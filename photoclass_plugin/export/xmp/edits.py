@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from photoclass_plugin.export.xmp import files, hosts, sidecars
-from photoclass_plugin.export.xmp.changes import Memory
+from photoclass_plugin.export.xmp.changes import LastWritten
 from photoclass_plugin.export.xmp.lists import (
     TAGS_LIST,
     Entry,
@@ -44,7 +44,7 @@ class Reading:
 def read_carriers(
     photo: Path,
     packets: Mapping[Path, Packet],
-    memory: Memory,
+    last_written: LastWritten,
     vocabulary: Vocabulary,
     host: Host | None,
 ) -> Reading:
@@ -52,7 +52,7 @@ def read_carriers(
     tags: dict[str, Tag] = {}
     edits: dict[str, Edit] = {}
     for file, packet in packets.items():
-        record = Record.from_json(packet.text(RECORD) or memory.get(file))
+        record = Record.from_json(packet.text(RECORD) or last_written.get(file))
         claim = sidecars.claim(file, photo)
         if claim and record.extension not in ("", claim):
             continue
@@ -68,7 +68,7 @@ def read_carriers(
                 now = _newcomer(lists, record, {n: k for n, k in siblings if n != tag.class_name})
                 if now or (written and tag.facet not in edits):
                     edits[tag.facet] = Edit(tag.facet, tag.class_name, now, file_gone=False)
-    for file, text in memory.items():
+    for file, text in last_written.items():
         if sidecars.could_belong(file, photo) and not files.exists(file):
             for tag in Record.from_json(text).tags:
                 if _is_written(tag) and tag.facet not in tags:

@@ -9,13 +9,13 @@ from photoclass_plugin.export.xmp.seeding import FOR_EXTENSION
 from photoclass_plugin.export.xmp.sidecars import Sidecar
 
 
-def follow(old_photo: Path, new_photo: Path, memory: Mapping[Path, str]) -> dict[Path, Path]:
+def follow(old_photo: Path, new_photo: Path, last_written: Mapping[Path, str]) -> dict[Path, Path]:
     """Old to new, for each remembered file that is now at the new place."""
-    moved = {old_photo: new_photo} if old_photo in memory else {}
+    moved = {old_photo: new_photo} if old_photo in last_written else {}
     names = dict(zip(*map(naming.sidecar_names, (old_photo.name, new_photo.name)), strict=True))
     for name in names.values():
         files.tidy(new_photo.with_name(name))  # No journal entry covers a killed `follow`.
-    for old, remembered in memory.items():
+    for old, remembered in last_written.items():
         if old.parent == old_photo.parent and old.name in names:
             twin = new_photo.with_name(names[old.name])
             if new := _follow(old, twin, old_photo, new_photo, remembered):

@@ -8,7 +8,7 @@ from pathlib import Path
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp import embedding, hosts, naming, seeding, sidecars
 from photoclass_plugin.export.xmp.blocks import read_blocks
-from photoclass_plugin.export.xmp.changes import Change, Draft, Memory, difference
+from photoclass_plugin.export.xmp.changes import Change, Draft, LastWritten, difference
 from photoclass_plugin.export.xmp.lists import (
     FLAT,
     HIERARCHY,
@@ -19,7 +19,7 @@ from photoclass_plugin.export.xmp.lists import (
     read_lists,
 )
 from photoclass_plugin.export.xmp.packet import Packet
-from photoclass_plugin.export.xmp.record import RECORD, Record, digest, is_sealed
+from photoclass_plugin.export.xmp.record import RECORD, Record, checksum_holds, digest
 from photoclass_plugin.export.xmp.sidecars import Sidecar
 from photoclass_plugin.export.xmp.tagging import check_keyword, retag
 from photoclass_plugin.export.xmp.tool import Tool
@@ -28,15 +28,20 @@ from photoclass_plugin.records import Host, State, Tag
 
 class Planner:
     def __init__(
-        self, photo: Path, memory: Memory, host: Host | None, words: Collection[str], tool: Tool
+        self,
+        photo: Path,
+        last_written: LastWritten,
+        host: Host | None,
+        words: Collection[str],
+        tool: Tool,
     ) -> None:
-        self._photo, self._memory, self._host = photo, memory, host
+        self._photo, self._last_written, self._host = photo, last_written, host
         self._words, self._tool = words, tool
         self._own, self._shared = sidecars.find(photo)
 
     def plan(self, tags: Sequence[Tag], inside: bool) -> list[Change]:
         """`inside` is whether to embed. Existing sidecars are kept up to date either way."""
-        photo, memory = self._photo, self._memory
+        photo, last_written = self._photo, self._last_written
         for tag in tags:
             check_keyword(tag.keyword or ())
         if self._host == "lightroom" and tags and not inside:
@@ -45,23 +50,29 @@ class Planner:
                 raise XmpError(obstacle)
         changes = [self._update(sidecar, tags) for sidecar in self._own]
         if not tags:  # Undo reaches what was embedded earlier, even if embedding is now off.
-            inside = (inside or bool(memory.get(photo))) and photo.exists()
+            inside = (inside or bool(last_written.get(photo))) and photo.exists()
         if inside:
             changes.append(self._update_inside(tags))
         elif not self._own and _worth_a_new_packet(tags):
             changes.append(self._create(tags))
         planned = {photo, *(change.file for change in changes)}
-        for file in sorted(memory.keys() - planned):
+        for file in sorted(last_written.keys() - planned):
             if not tags or sidecars.could_belong(file, photo):
                 changes.append(self._release(file, planned))
-        return [each for each in changes if each.writes or each.memory != memory.get(each.file, "")]
+        return [
+            each
+            for each in changes
+            if each.writes or each.last_written != last_written.get(each.file, "")
+        ]
 
     def _create(self, tags: Sequence[Tag]) -> Change:
         photo = self._photo
         short = self._host == "captureone" and not self._shared and sidecars.owns_short_name(photo)
         file = photo.with_name((naming.short_names if short else naming.long_names)(photo.name)[0])
         change = Change(file, created=True, photo=photo)
-        return self._start(change, self._seed(), Record.from_json(self._memory.get(file)), tags)
+        return self._start(
+            change, self._seed(), Record.from_json(self._last_written.get(file)), tags
+        )
 
     def _start(self, change: Change, seed: Packet, old: Record, tags: Sequence[Tag]) -> Change:
         """Makes a sidecar afresh."""
@@ -70,14 +81,14 @@ class Planner:
             seed.set_text(seeding.FOR_EXTENSION, self._photo.suffix[1:])
         draft = Draft(seed)
         new = self._retag(seed, replace(start, extension=extension), tags, dict)
-        return draft.complete(change, new, seal=True)
+        return draft.complete(change, new, checksum=True)
 
     def _update(self, sidecar: Sidecar, tags: Sequence[Tag]) -> Change:
         file = sidecar.file
-        draft = Draft(sidecar.packet, self._memory.get(file, ""))
+        draft = Draft(sidecar.packet, self._last_written.get(file, ""))
         old = draft.record
         change = Change(file, before=old.tags, photo=self._photo, old_packet=sidecar.data)
-        only_ours = is_sealed(sidecar.packet, sidecar.data) and not file.is_symlink()
+        only_ours = checksum_holds(sidecar.packet, sidecar.data) and not file.is_symlink()
         if only_ours and not tags:
             return replace(change, deleted=True, removed=by_list(sorted(old.added)))
         if only_ours and (seed := self._newer_seed(old)):
@@ -86,12 +97,12 @@ class Planner:
             return replace(change, added=added, removed=removed)
         new = self._retag(sidecar.packet, old, tags, lambda: self._beneath(draft.lists))
         new = replace(new, extension=sidecars.claim(file, self._photo))
-        return draft.complete(change, new, seal=only_ours)
+        return draft.complete(change, new, checksum=only_ours)
 
     def _update_inside(self, tags: Sequence[Tag]) -> Change:
         photo = self._photo
         blocks = read_blocks(photo, self._tool.extract)
-        draft = Draft(embedding.editable_packet(blocks), self._memory.get(photo, ""))
+        draft = Draft(embedding.editable_packet(blocks), self._last_written.get(photo, ""))
         old = draft.record
         if not blocks.xmp:
             old = replace(old, seed=digest(b""))
@@ -101,7 +112,9 @@ class Planner:
             return dict.fromkeys((FLAT, HIERARCHY), seeding.keywords_outside_xmp(blocks))
 
         change = Change(photo, embedded=True, before=old.tags, photo=photo, old_packet=blocks.xmp)
-        change = draft.complete(change, self._retag(draft.packet, old, tags, outside), seal=False)
+        change = draft.complete(
+            change, self._retag(draft.packet, old, tags, outside), checksum=False
+        )
         if change.writes:
             embedding.check(photo)
             if old.seed and not draft.packet.names():
@@ -113,14 +126,16 @@ class Planner:
         if file.is_file() and not any(other.exists() and file.samefile(other) for other in planned):
             with suppress(XmpError):  # Its own photo reports what is wrong with it.
                 sidecar = Sidecar.load(file)
-                if sidecar.packet.text(RECORD) == self._memory[file]:
+                if sidecar.packet.text(RECORD) == self._last_written[file]:
                     return self._update(sidecar, [])
         return Change(file, photo=self._photo)
 
     def _seed(self) -> Packet:
         shared = Sidecar.load(self._shared) if self._shared else None
         # One that only we wrote says nothing of this photo.
-        theirs = shared.packet if shared and not is_sealed(shared.packet, shared.data) else None
+        theirs = (
+            shared.packet if shared and not checksum_holds(shared.packet, shared.data) else None
+        )
         return seeding.seed(read_blocks(self._photo, self._tool.extract), theirs)
 
     def _newer_seed(self, record: Record) -> Packet | None:

@@ -13,8 +13,8 @@ from photoclass_plugin.records import Keyword, State, Tag
 
 VERSION = 1
 RECORD = "photoclass:Record"
-SEAL = "photoclass:Seal"
-_UNSEALED = "0" * 32
+CHECKSUM = "photoclass:Seal"
+_BLANK_CHECKSUM = "0" * 32
 
 
 @dataclass(frozen=True)
@@ -83,21 +83,23 @@ class Record:
 
 
 def digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[: len(_UNSEALED)]
+    return hashlib.sha256(data).hexdigest()[: len(_BLANK_CHECKSUM)]
 
 
-def sealed_bytes(packet: Packet) -> bytes:
+def bytes_with_checksum(packet: Packet) -> bytes:
     """The packet with a digest of its own bytes, which a change by anyone else will break."""
-    packet.set_text(SEAL, _UNSEALED)
-    head, _, tail = (data := packet.to_bytes()).rpartition(_UNSEALED.encode())
-    packet.set_text(SEAL, seal := digest(data))
-    return head + seal.encode() + tail
+    packet.set_text(CHECKSUM, _BLANK_CHECKSUM)
+    head, _, tail = (data := packet.to_bytes()).rpartition(_BLANK_CHECKSUM.encode())
+    packet.set_text(CHECKSUM, checksum := digest(data))
+    return head + checksum.encode() + tail
 
 
-def is_sealed(packet: Packet, data: bytes) -> bool:
+def checksum_holds(packet: Packet, data: bytes) -> bool:
     """Whether nobody but photoclass has ever written these bytes."""
-    seal = packet.text(SEAL)
-    return bool(seal and seal == digest(data.replace(seal.encode(), _UNSEALED.encode())))
+    checksum = packet.text(CHECKSUM)
+    return bool(
+        checksum and checksum == digest(data.replace(checksum.encode(), _BLANK_CHECKSUM.encode()))
+    )
 
 
 def _label(tag: Tag) -> dict[str, object]:

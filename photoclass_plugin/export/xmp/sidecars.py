@@ -7,7 +7,7 @@ from pathlib import Path
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp import files, naming
 from photoclass_plugin.export.xmp.packet import Packet
-from photoclass_plugin.export.xmp.record import RECORD, Record, is_sealed
+from photoclass_plugin.export.xmp.record import RECORD, Record, checksum_holds
 from photoclass_plugin.export.xmp.seeding import FOR_EXTENSION
 from photoclass_plugin.media.formats import SUFFIXES, is_image, is_raw
 
@@ -82,7 +82,7 @@ def _load_if_owned(file: Path, photo: Path) -> Sidecar | None:
             raise
         return None
     named = sidecar.packet.text(FOR_EXTENSION)
-    if not named and is_sealed(sidecar.packet, sidecar.data):  # Ours, and renamed by someone.
+    if not named and checksum_holds(sidecar.packet, sidecar.data):  # Ours, and renamed by someone.
         named = Record.from_json(sidecar.packet.text(RECORD)).extension
     return sidecar if owns_short_name(photo, named) else None
 

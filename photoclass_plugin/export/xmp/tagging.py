@@ -23,7 +23,7 @@ from photoclass_plugin.export.xmp.lists import (
     translate,
 )
 from photoclass_plugin.export.xmp.packet import Packet
-from photoclass_plugin.export.xmp.record import RECORD, SEAL, Record
+from photoclass_plugin.export.xmp.record import CHECKSUM, RECORD, Record
 from photoclass_plugin.records import Keyword, State, Tag
 
 _UNFIT = re.compile(r"[,|/\x00-\x1f\ud800-\udfff\ufffe\uffff]|^\s|\s$|^$")
@@ -100,7 +100,7 @@ def strip(packet: Packet) -> None:
     """Takes out all that is ours, going by the packet's own record."""
     retag(packet, Record.from_json(packet.text(RECORD)), [])
     packet.remove(RECORD)
-    packet.remove(SEAL)
+    packet.remove(CHECKSUM)
 
 
 def _traces(keyword: Keyword) -> set[Entry]:

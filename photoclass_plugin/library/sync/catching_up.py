@@ -42,14 +42,14 @@ def follow_moves(catalog: Catalog, editor: Editor, photo_ids: Collection[int]) -
         histories = journal.histories(db, [photo.id for photo in moved]) if moved else {}
     moves: dict[int, Mapping[Path, Path | None]] = {}
     for photo in moved:
-        memory = journal.memory(histories[photo.id])
+        last_written = journal.last_written(histories[photo.id])
         old, new = Path(photo.moved_from), Path(rows.path_of(photo))
         try:
-            moves[photo.id] = editor.follow(old, new, memory)
+            moves[photo.id] = editor.follow(old, new, last_written)
         except (FileError, OSError):
             moves[photo.id] = {}  # The old sidecar stays, and the photo gets a new one.
         if os.path.lexists(old):  # What was left there now belongs to another photo.
-            moves[photo.id] = {file: moves[photo.id].get(file) for file in memory}
+            moves[photo.id] = {file: moves[photo.id].get(file) for file in last_written}
     if moves:
         with catalog.write() as db:
             for photo_id, files in moves.items():

@@ -58,8 +58,8 @@ class _Job:
         return Path(rows.path_of(self.photo))
 
     @property
-    def memory(self) -> dict[Path, str]:
-        return journal.memory(self.history)
+    def last_written(self) -> dict[Path, str]:
+        return journal.last_written(self.history)
 
 
 class Sync:
@@ -133,7 +133,7 @@ class Sync:
         for job in jobs:
             job.xmp_stamp = xmp_stamp_now(job.photo.folder, job.photo.name)
             if os.path.exists(job.path):
-                job.reading = _attempt(job, self._editor.read, job.path, job.memory)
+                job.reading = _attempt(job, self._editor.read, job.path, job.last_written)
         told = {j.photo.id: j for j in jobs if j.reading and (j.reading.tags or j.reading.edits)}
 
         def learn(photo_id: int, verdicts: Verdicts) -> None:
@@ -157,7 +157,9 @@ class Sync:
             if tags and not (imagine or job.reading or job.error):
                 job.error = "the photo is not there"
             if not job.error:
-                job.changes = _attempt(job, self._editor.plan, job.path, tags, job.memory) or []
+                job.changes = (
+                    _attempt(job, self._editor.plan, job.path, tags, job.last_written) or []
+                )
 
     def _make_changes(self, jobs: Sequence[_Job]) -> None:
         if not (busy := [job for job in jobs if job.changes]):
@@ -186,7 +188,7 @@ class Sync:
             "facets": [
                 f for f in after if change.writes and (after[f] != before.get(f) or f in restored)
             ],
-            "memory": change.memory,
+            "memory": change.last_written,
         }
 
     def _apply(self, job: _Job) -> None:
