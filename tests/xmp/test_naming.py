@@ -4,7 +4,7 @@ import pytest
 
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp.hosts import advice
-from photoclass_plugin.export.xmp.naming import sidecar_names
+from photoclass_plugin.media.sidecar_names import sidecar_names
 from tests.xmp.kit import (
     FLAT,
     INDOOR,

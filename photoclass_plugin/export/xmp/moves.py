@@ -3,16 +3,17 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from photoclass_plugin.export.xmp import files, naming, sidecars
+from photoclass_plugin.export.xmp import files, sidecars
 from photoclass_plugin.export.xmp.record import RECORD, Record
 from photoclass_plugin.export.xmp.seeding import FOR_EXTENSION
 from photoclass_plugin.export.xmp.sidecars import Sidecar
+from photoclass_plugin.media.sidecar_names import long_names, owns_short_name, sidecar_names
 
 
 def follow(old_photo: Path, new_photo: Path, last_written: Mapping[Path, str]) -> dict[Path, Path]:
     """Old to new, for each remembered file that is now at the new place."""
     moved = {old_photo: new_photo} if old_photo in last_written else {}
-    names = dict(zip(*map(naming.sidecar_names, (old_photo.name, new_photo.name)), strict=True))
+    names = dict(zip(*map(sidecar_names, (old_photo.name, new_photo.name)), strict=True))
     for name in names.values():
         files.tidy(new_photo.with_name(name))  # No journal entry covers a killed `follow`.
     for old, remembered in last_written.items():
@@ -39,9 +40,9 @@ def _follow(
     if not record.seed or old.is_symlink() or record.to_json() != remembered:
         return None
     if sidecars.is_short(twin, new_photo) and (
-        shared or not sidecars.owns_short_name(new_photo, left.packet.text(FOR_EXTENSION))
+        shared or not owns_short_name(new_photo, left.packet.text(FOR_EXTENSION))
     ):
-        twin = new_photo.with_name(naming.long_names(new_photo.name)[0])
+        twin = new_photo.with_name(long_names(new_photo.name)[0])
     files.create(twin, left.data, like=old)
     files.flush_folder(twin.parent)
     if files.read_sidecar(old) == left.data:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import embedding, hosts, naming, seeding, sidecars
+from photoclass_plugin.export.xmp import embedding, hosts, seeding, sidecars
 from photoclass_plugin.export.xmp.blocks import read_blocks
 from photoclass_plugin.export.xmp.changes import Change, Draft, LastWritten, difference
 from photoclass_plugin.export.xmp.lists import (
@@ -23,6 +23,7 @@ from photoclass_plugin.export.xmp.record import RECORD, Record, checksum_holds, 
 from photoclass_plugin.export.xmp.sidecars import Sidecar
 from photoclass_plugin.export.xmp.tagging import check_keyword, retag
 from photoclass_plugin.export.xmp.tool import Tool
+from photoclass_plugin.media.sidecar_names import long_names, owns_short_name, short_names
 from photoclass_plugin.records import Host, State, Tag
 
 
@@ -67,8 +68,8 @@ class Planner:
 
     def _create(self, tags: Sequence[Tag]) -> Change:
         photo = self._photo
-        short = self._host == "captureone" and not self._shared and sidecars.owns_short_name(photo)
-        file = photo.with_name((naming.short_names if short else naming.long_names)(photo.name)[0])
+        short = self._host == "captureone" and not self._shared and owns_short_name(photo)
+        file = photo.with_name((short_names if short else long_names)(photo.name)[0])
         change = Change(file, created=True, photo=photo)
         return self._start(
             change, self._seed(), Record.from_json(self._last_written.get(file)), tags

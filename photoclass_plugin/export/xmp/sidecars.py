@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import files, naming
+from photoclass_plugin.export.xmp import files
 from photoclass_plugin.export.xmp.packet import Packet
 from photoclass_plugin.export.xmp.record import RECORD, Record, checksum_holds
 from photoclass_plugin.export.xmp.seeding import FOR_EXTENSION
-from photoclass_plugin.media.formats import SUFFIXES, is_image, is_raw
-
-_SPELLINGS = sorted({form for s in SUFFIXES for form in (s, s.upper(), "." + s[1:].capitalize())})
+from photoclass_plugin.media.sidecar_names import (
+    is_anothers_long_name,
+    owns_short_name,
+    same_file,
+    short_names,
+    sidecar_names,
+)
 
 
 @dataclass(frozen=True)
@@ -33,45 +37,34 @@ def find(photo: Path) -> tuple[list[Sidecar], Path | None]:
     """The photo's own sidecars, and an `IMG.xmp` of its stem that is not its own."""
     own, shared, seen = [], None, list[Path]()
     folder = os.path.dirname(photo)
-    for name in naming.sidecar_names(photo.name):
+    for name in sidecar_names(photo.name):
         if not files.exists(os.path.join(folder, name)):
             continue
         file = photo.with_name(name)
         # Two names are one file through a link, and where letter case does not count.
-        if any(_same(file, other) for other in seen):
+        if any(same_file(file, other) for other in seen):
             continue
         seen.append(file)
         if not is_short(file, photo):
             own.append(Sidecar.load(file))
         elif sidecar := _load_if_owned(file, photo):
             own.append(sidecar)
-        elif not _is_anothers_long_name(file):
+        elif not is_anothers_long_name(file):
             shared = shared or file
     return own, shared
 
 
 def could_belong(file: Path, photo: Path) -> bool:
-    return file.parent == photo.parent and file.name in naming.sidecar_names(photo.name)
+    return file.parent == photo.parent and file.name in sidecar_names(photo.name)
 
 
 def is_short(file: Path, photo: Path) -> bool:
-    return file.name in naming.short_names(photo.name)
+    return file.name in short_names(photo.name)
 
 
 def claim(file: Path, photo: Path) -> str:
     """What tells this photo's record from its siblings', in a sidecar that they compete for."""
     return photo.suffix[1:].lower() if is_short(file, photo) else ""
-
-
-def owns_short_name(photo: Path, named_extension: str | None = None) -> bool:
-    """`IMG.xmp` is for the file that it names, else the only RAW, else the only image."""
-    stem, raw = os.path.splitext(photo)[0], is_raw(photo.name)
-    if _is_anothers_long_name(Path(stem + ".xmp")):
-        return False
-    if named := (named_extension or "").strip().lstrip("."):
-        return named.lower() == photo.suffix[1:].lower()
-    rivals = (stem + s for s in _SPELLINGS if s != photo.suffix and (not raw or is_raw(stem + s)))
-    return not any(os.access(rival, os.F_OK) and not _same(photo, rival) for rival in rivals)
 
 
 def _load_if_owned(file: Path, photo: Path) -> Sidecar | None:
@@ -85,12 +78,3 @@ def _load_if_owned(file: Path, photo: Path) -> Sidecar | None:
     if not named and checksum_holds(sidecar.packet, sidecar.data):  # Ours, and renamed by someone.
         named = Record.from_json(sidecar.packet.text(RECORD)).extension
     return sidecar if owns_short_name(photo, named) else None
-
-
-def _same(one: Path, other: str | Path) -> bool:
-    return one.exists() and one.samefile(other)
-
-
-def _is_anothers_long_name(file: Path) -> bool:
-    """`a.jpg.xmp` is the sidecar of `a.jpg`, whatever `a.jpg.png` may think."""
-    return is_image(file.stem) and files.exists(file.with_suffix(""))

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from photoclass_plugin.errors import cause_of
-from photoclass_plugin.export.xmp.naming import SUFFIXES, sidecar_names
 from photoclass_plugin.library.scan.skipping import (
     HAS_ATTRIBUTES,
     PLACEHOLDER,
@@ -16,6 +15,7 @@ from photoclass_plugin.library.scan.skipping import (
     by_attributes,
 )
 from photoclass_plugin.media.formats import is_image
+from photoclass_plugin.media.sidecar_names import SUFFIXES, sidecar_names
 from photoclass_plugin.records import stamp_of
 
 VIDEO_SUFFIXES = (
