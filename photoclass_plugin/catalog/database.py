@@ -1,5 +1,6 @@
 """Opening the catalog, and its transactions."""
 
+import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection, create_engine, event, select
 from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.exc import DatabaseError, IntegrityError
+from sqlalchemy.exc import DatabaseError
 
 from photoclass_plugin.catalog.schema import REVISION, facts
 from photoclass_plugin.errors import PhotoclassError
@@ -19,10 +20,18 @@ Item = TypeVar("Item")
 
 PAGE = 500
 BUSY_SECONDS = 120
+PASSING_FAULTS = (
+    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR),
+    *(sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN),
+)
 
 
 class Catalog:
     def __init__(self, file: Path) -> None:
+        if sqlite3.sqlite_version_info < (3, 25):
+            raise PhotoclassError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and photoclass needs 3.25."
+            )
         self.file = file
         private_folder(file.parent)
         if not file.exists():
@@ -43,13 +52,8 @@ class Catalog:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A connection outside any transaction."""
-        try:
-            with self._engine.connect() as db:
-                yield db
-        except IntegrityError:
-            raise
-        except DatabaseError as error:
-            raise PhotoclassError(f"The catalog {self.file}: {error.orig}.") from error
+        with _explaining_faults(self.file), self._engine.connect() as db:
+            yield db
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -61,6 +65,21 @@ class Catalog:
 
     def close(self) -> None:
         self._engine.dispose()
+
+
+@contextmanager
+def _explaining_faults(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except (DatabaseError, sqlite3.DatabaseError, json.JSONDecodeError) as error:
+        cause = getattr(error, "orig", error)
+        message = f"The catalog {file}: {cause}."
+        if getattr(cause, "sqlite_errorcode", 0) & 0xFF not in PASSING_FAULTS:
+            message += (
+                " If it is damaged, move it away and scan your folders: that rebuilds it from XMP,"
+                " your labels included."
+            )
+        raise PhotoclassError(message) from error
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:
@@ -76,7 +95,11 @@ def stored_revision(db: Connection) -> str | None:
 def copy_catalog(source: Path, target: Path) -> None:
     """A consistent copy, even while another process writes."""
     target.touch(mode=0o600)
-    with closing(sqlite3.connect(source)) as original, closing(sqlite3.connect(target)) as copy:
+    with (
+        _explaining_faults(source),
+        closing(sqlite3.connect(source)) as original,
+        closing(sqlite3.connect(target)) as copy,
+    ):
         original.backup(copy)
 
 

@@ -12,6 +12,8 @@ from photoclass_plugin.catalog.schema import journal, photos, runs
 
 Entry = Row[Any]
 
+_INSERT = insert(journal)
+
 
 def now() -> str:
     return datetime.now().isoformat(" ", "seconds")
@@ -45,8 +47,8 @@ def changed_in(run_id: int) -> ColumnElement[bool]:
 
 
 def announce(db: Connection, entries: list[dict[str, Any]]) -> list[int]:
-    statement = insert(journal).returning(journal.c.id, sort_by_parameter_order=True)
-    return list(db.scalars(statement, [entry | {"done": False} for entry in entries]))
+    """One at a time, since SQLite before 3.35 cannot return the ids of many."""
+    return [db.execute(_INSERT, entry | {"done": False}).lastrowid for entry in entries]
 
 
 def conclude(db: Connection, made: Collection[int], not_made: Collection[int]) -> None:

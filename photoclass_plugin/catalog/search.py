@@ -58,7 +58,7 @@ def ordering(query: Query) -> list[Any]:
     )
     if query.descending:
         return [key.desc(), photos.c.id.desc()]
-    return [key.asc().nulls_last(), photos.c.id]
+    return [key.is_(None), key, photos.c.id]
 
 
 def results(

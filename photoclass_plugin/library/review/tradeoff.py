@@ -1,6 +1,6 @@
 """How long the queue would be at other values of `max_error`."""
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, case, func, select
 
 from photoclass_plugin.catalog.photos import IS_PRESENT
 from photoclass_plugin.catalog.schema import labels, photos
@@ -34,7 +34,7 @@ def queue_lengths(space: Workspace) -> dict[str, dict[float, int]]:
             else:
                 waits = [c.confidence < least for least in needed]
                 within = [c.confidence < max(needed)]
-            query = select(*(func.count().filter(wait) for wait in waits))
+            query = select(*(func.count(case((wait, 1))) for wait in waits))
             query = query.select_from(labels.join(photos)).where(IS_PRESENT, *within)
             counts = db.execute(
                 query.where(c.state == state, c.facet == facet, c.class_name == guess)

@@ -15,6 +15,7 @@ from photoclass_plugin.catalog.labels import WITHHELD, Verdicts, Wish, add_model
 from photoclass_plugin.catalog.schema import inbox, photos
 from photoclass_plugin.catalog.search import PHOTO_STATES
 from photoclass_plugin.encoders.extraction import Extractor
+from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.export.xmp.hosts import advice
 from photoclass_plugin.library.judge import scoring
 from photoclass_plugin.library.judge.panel import Panel
@@ -228,4 +229,8 @@ def _scratch_copy(space: Workspace) -> Iterator[Workspace]:
         if home.models.exists():
             shutil.copytree(home.models, scratch.models)
         with closing(Workspace(scratch, space.chosen_model)) as copy:
-            yield copy
+            try:
+                yield copy
+            except PhotoclassError as error:  # The copy has any damage that the catalog has.
+                named = str(error).replace(str(scratch.catalog_file), str(home.catalog_file))
+                raise PhotoclassError(named) from error
