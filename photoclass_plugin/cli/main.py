@@ -1,11 +1,9 @@
 """The `photoclass` command."""
 
 import gc
-import io
 import os
 import signal
 import sys
-from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -24,6 +22,7 @@ from photoclass_plugin.cli import (
     watch,
 )
 from photoclass_plugin.cli.shared import COULD_NOT_RUN, say
+from photoclass_plugin.cli.streams import flush_output, guard_streams
 from photoclass_plugin.errors import PhotoclassError, cause_of
 
 app = typer.Typer(
@@ -64,10 +63,12 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The cores are for the workers.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    guard_streams()
     try:
-        app(prog_name="photoclass")
+        try:
+            app(prog_name="photoclass")
+        finally:
+            flush_output()
     except PhotoclassError as error:
         say(str(error))
         sys.exit(COULD_NOT_RUN)
@@ -75,13 +76,4 @@ def main() -> None:
         say(f"{error.filename}: {cause_of(error)}" if error.filename else cause_of(error))
         sys.exit(COULD_NOT_RUN)
     finally:
-        _flush_quietly()
         gc.freeze()  # Spares the exit a last collection.
-
-
-def _flush_quietly() -> None:
-    """A reader such as `head` may have closed the pipe, which is no fault."""
-    with suppress(BrokenPipeError):
-        sys.stdout.flush()
-        return
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -91,6 +91,20 @@ def test_a_closed_pipe_is_quiet(photos):
     os.close(writer)
 
 
+@pytest.mark.parametrize("redirection", [">&-", "2>&-", "<&- >&- 2>&-", "2>/dev/full"])
+def test_the_work_is_done_without_standard_streams(photos, redirection):
+    script = f'"$@" scan "$0" {redirection} && "$@" search {redirection}'
+    done = subprocess.run(["sh", "-c", script, photos, *COMMAND], capture_output=True)
+    assert (done.returncode, b"Traceback" in done.stderr) == (0, False)
+    assert b"Found" not in done.stdout and sidecar(photos / "outdoor.jpg").exists()
+
+
+def test_output_to_a_full_disk_is_a_fault(photos):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*COMMAND, "status"], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (2, b"No space left on device\n")
+
+
 def test_help_imports_nothing_heavy():
     done = subprocess.run(
         [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True
