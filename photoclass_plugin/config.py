@@ -50,6 +50,15 @@ def _facet_name(word: str) -> str:
     return check_name(word)
 
 
+def _pattern(text: str) -> str:
+    """Refuses what could never match, since the folder would then be scanned."""
+    if re.search(r"[\0-\x1f]", text.strip()):
+        raise ValueError(f"{text!r}: put a path with backslashes in 'single quotes'")
+    if re.match(r"\s*(\.\.[/\\]|\w{2,}://)", text):
+        raise ValueError(f"{text!r}: give the folder's name, or its whole path on this computer")
+    return text
+
+
 def _first_repeat(names: Iterable[str]) -> str | None:
     folded = [name.casefold() for name in names]
     return next((name for at, name in enumerate(folded) if name in folded[:at]), None)
@@ -111,7 +120,7 @@ class OwnFacetConfig(Section):
 class Config(Section):
     model: str = "default"
     max_error: float = Field(default=0.02, gt=0, le=0.5)
-    exclude: tuple[str, ...] = ()
+    exclude: tuple[Annotated[str, AfterValidator(_pattern)], ...] = ()
     host: Annotated[Host, BeforeValidator(lambda v: str(v).lower().replace(" ", ""))] | None = None
     embed: bool = False
     review_keyword: bool = False

@@ -1,11 +1,10 @@
 """Which files and folders are no part of a photo library."""
 
-import fnmatch
 import os
-import re
 import stat
-import unicodedata
 from collections.abc import Iterable
+
+from photoclass_plugin.library.scan.patterns import Patterns
 
 NAS_FOLDERS = {
     *("@eadir", "@recycle", "@recently-snapshot", "@sharebin", "@transcode", "@__thumb"),
@@ -28,12 +27,12 @@ class Skipper:
     """Gives the reason for leaving something out, or None."""
 
     def __init__(self, exclude: Iterable[str]) -> None:
-        self._patterns = [parts for pattern in exclude if (parts := _compile(pattern))]
+        self._patterns = Patterns(exclude)
 
     def by_name(self, path: str, name: str) -> str | None:
         if name.startswith("."):
             return HIDDEN
-        return EXCLUDED if self._patterns and self._excludes(path) else None
+        return EXCLUDED if self._patterns.match(path) else None
 
     def folder(self, path: str) -> str | None:
         parent, name = os.path.split(path)
@@ -55,16 +54,6 @@ class Skipper:
             return "links to folders"  # The tag is that of a Windows junction.
         return HIDDEN if _is_hidden(status) else None
 
-    def _excludes(self, path: str) -> bool:
-        parts = _composed(path).split(os.sep)
-        return any(
-            len(pattern) <= len(parts)
-            and all(
-                part.match(name) for part, name in zip(pattern[::-1], parts[::-1], strict=False)
-            )
-            for pattern in self._patterns
-        )
-
 
 HAS_ATTRIBUTES = any(hasattr(os.stat_result, name) for name in ("st_flags", "st_file_attributes"))
 
@@ -84,14 +73,3 @@ def _is_hidden(status: os.stat_result) -> bool:
         getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN
         or getattr(status, "st_flags", 0) & stat.UF_HIDDEN
     )
-
-
-def _compile(pattern: str) -> list[re.Pattern[str]]:
-    """One expression for each part of the pattern. They match the last parts of a path."""
-    path = _composed(os.path.expanduser(pattern.strip())).replace("\\", "/")
-    parts = [part for part in path.split("/") if part not in ("", ".", "**")]
-    return [re.compile(fnmatch.translate(part), re.IGNORECASE) for part in parts]
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
