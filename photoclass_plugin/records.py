@@ -31,6 +31,11 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
+def time_after(earlier: float, clock: float) -> float:
+    """The time of an answer that follows another, even if that one's clock was ahead."""
+    return round(max(clock, earlier + 0.001), 3)
+
+
 class State(StrEnum):
     ACCEPTED = "accepted"
     REVIEW = "review"
@@ -88,6 +93,12 @@ class Tag:
     """None when the label goes in our own namespace only."""
     withheld: bool = False
     """The owner removed this label's keyword, and it must stay removed."""
+    negative: bool = False
+    """The owner's "not this", for one class of a multi-class facet. It has no keyword."""
+    answered_at: float = 0
+    """When the owner last answered, in Unix seconds, or 0. If not CONFIRMED, when they cleared."""
+    picture: str = ""
+    """A fingerprint of the picture that this is about. A photo's tags all have the same."""
 
 
 @dataclass(frozen=True, slots=True)

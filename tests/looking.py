@@ -19,11 +19,13 @@ def sidecar(photo):
     return Path(f"{photo}.xmp")
 
 
-def keywords(photo, name="hierarchicalSubject"):
+def keywords(photo, name="hierarchicalSubject", marker="photoclass"):
+    """Without the marker that stands beside ours."""
     if not sidecar(photo).exists():
         return []
     root = etree.fromstring(sidecar(photo).read_bytes())
-    return sorted(item.text for item in root.iterfind(f".//{{*}}{name}/*/{{*}}li"))
+    items = root.iterfind(f".//{{*}}{name}/*/{{*}}li")
+    return sorted(item.text for item in items if item.text != marker)
 
 
 def edit(photo, old, new):

@@ -1,4 +1,4 @@
-"""The journal of XMP changes. `undo` reads it, and so does telling our edits from the owner's."""
+"""The journal of XMP changes. It serves `undo`, recovery, and what we last wrote to a file."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -72,7 +72,7 @@ def histories(db: Connection, photo_ids: Collection[int]) -> dict[int, list[Entr
 
 
 def last_written(history: Iterable[Entry]) -> dict[Path, str]:
-    """What each file that still holds something of ours held after our last change."""
+    """What the last change to each file left to be remembered."""
     last = {entry.file: entry.memory for entry in history}
     return {Path(file): held for file, held in last.items() if held}
 

@@ -39,7 +39,8 @@ class Verdict:
 
     answered: bool = False
     answer: str | None = None
-    doubted: bool = False  # Another program wrote back a class that we had replaced.
+    answered_at: float = 0.0  # Or when the answer was cleared. 0 for those of the first release.
+    doubted: bool = False  # The first release set this when a host wrote back an older class.
     wish: str | None = None
 
     # These follow from the above. A facet that does not apply has no state.

@@ -20,7 +20,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 
 class FileText(TypeDecorator[str]):
@@ -134,6 +134,7 @@ labels = Table(
     Column("class_name", Text),
     Column("confidence", Float, nullable=False),
     Column("state", Text),
+    Column("answered_at", Float, nullable=False, server_default="0"),
     Index("ix_labels_class", "state", "facet", "class_name", "confidence"),
     Index("ix_labels_wish", "wish", sqlite_where=text("wish IS NOT NULL")),
     sqlite_with_rowid=False,

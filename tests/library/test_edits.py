@@ -94,12 +94,16 @@ def test_a_swap_is_a_correction_in_two_saves_too(library, tagged, program):
     assert (labels(library, tagged)["scene"], keywords(tagged)) == (("indoor", "confirmed"), INDOOR)
 
 
-def test_a_class_we_once_wrote_coming_back_goes_to_review(library, tagged):
+def test_a_class_we_once_wrote_is_written_over_once_and_never_learnt(library, tagged):
     library.label("indoor", tagged)
-    edit(tagged, "indoor", "outdoor")
-    assert library.scan().corrected == 0
-    assert labels(library, tagged)["scene"] == ("indoor", "review")
-    library.label("indoor", tagged)
+    for left in (INDOOR, OUTDOOR):
+        edit(tagged, "indoor", "outdoor")
+        assert library.scan().corrected == 0
+        assert (labels(library, tagged)["scene"], keywords(tagged)) == (
+            ("indoor", "confirmed"),
+            left,
+        )
+    library.scan(restore=True)
     assert keywords(tagged) == INDOOR
 
 

@@ -208,8 +208,8 @@ def test_a_model_with_other_facets_leaves_the_earlier_tags(library, photos, tagg
 def test_keywords_can_be_renamed(library, tagged, configure):
     configure("[keywords]", "root = '自動'", "Scene = 'Szene'", "outdoor = 'draußen'")
     library.scan()
-    assert keywords(tagged) == ["自動|Szene|draußen"]
-    assert keywords(tagged, "subject") == ["draußen"]
+    assert keywords(tagged) == ["自動", "自動|Szene|draußen"]
+    assert keywords(tagged, "subject") == ["draußen", "自動"]
     configure("[keywords]", "outdor = 'x'")
     with pytest.raises(PhotoclassError, match="Did you mean outdoor"):
         library.scan()

@@ -12,19 +12,30 @@ from xml.sax.saxutils import escape
 from PIL import ExifTags, Image
 
 from photoclass_plugin.export.xmp.containers import EXTENSION_SIGNATURE
-from photoclass_plugin.export.xmp.editor import Editor
+from photoclass_plugin.export.xmp.editor import Editor, Vocabulary
 from photoclass_plugin.export.xmp.namespaces import URIS, qualified
 from photoclass_plugin.records import State, Tag
 
 FLAT, TREE, TAGS = "dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList"
 PATH = "photoclass|scene|outdoor"
 CLASSES = {"scene": ("indoor", "outdoor", "close-up"), "kind": ("photo", "graphic", "text")}
-VOCABULARY = {f: {c: ("photoclass", f, c) for c in classes} for f, classes in CLASSES.items()}
+KEYWORDS = {f: {c: ("photoclass", f, c) for c in classes} for f, classes in CLASSES.items()}
+SUBJECTS = {
+    path[-1]: ("photoclass", "subject", *path)
+    for path in [("animal",), ("animal", "dog"), ("animal", "cat"), ("beach",)]
+}
+PETS = {"dog": ("photoclass", "pet", "dog")}
+VOCABULARY = Vocabulary(KEYWORDS | {"subject": SUBJECTS, "pet": PETS}, multi_class={"subject"})
+MARKER = "photoclass"
 
 
 def tag(name, facet="scene", **fields):
     usual = {"confidence": 0.9, "state": State.ACCEPTED, "model": "default-1"}
     return Tag(facet, name, **usual | {"keyword": ("photoclass", facet, name)} | fields)
+
+
+def subject(name, **fields):
+    return tag(name, "subject", **{"keyword": SUBJECTS[name]} | fields)
 
 
 OUTDOOR, INDOOR = tag("outdoor"), tag("indoor")
@@ -42,7 +53,7 @@ class Library:
         return self.last_written_by_photo.setdefault(photo, {})
 
     def plan(self, photo, *tags):
-        return self.editor.plan(photo, tags, self.last_written(photo))
+        return self.editor.plan(photo, tags, self.last_written(photo), undo=not tags)
 
     def write(self, photo, *tags):
         """With no tags, this is undo."""
@@ -87,10 +98,16 @@ def title(text):
     return f"<dc:title><rdf:Alt>{item}</rdf:Alt></dc:title>"
 
 
-def items(file, name):
+def all_items(file, name):
     """A list as the standard library's parser reads it, or None if there is none."""
     found = ElementTree.parse(file).findall(".//" + qualified(name))
     return [li.text for each in found for li in each.iter(qualified("rdf:li"))] if found else None
+
+
+def items(file, name):
+    """The same without our marker, which only the tests of edits care about."""
+    found = all_items(file, name)
+    return found and [item for item in found if item != MARKER]
 
 
 def text(file, name):
@@ -120,6 +137,11 @@ def host_edits(file, lists=None, drop=()):
             description.remove(element)
     description.extend(ElementTree.fromstring(packet(lists))[0][0])
     tree.write(file, encoding="utf-8")
+
+
+def user_edits(file, lists):
+    """The same in a program that has read our keywords, and so keeps the marker."""
+    host_edits(file, {name: [MARKER, *items] for name, items in lists.items()})
 
 
 def exiftool(*arguments):

@@ -19,7 +19,9 @@ from tests.xmp.kit import (
     packet,
     picture,
     sidecar_of,
+    subject,
     tag,
+    user_edits,
 )
 
 SIBLING = "photoclass|scene|indoor"
@@ -29,16 +31,16 @@ REMOVED, SWAPPED = [("outdoor", None)], [("outdoor", "indoor")]
 @pytest.mark.parametrize(
     ("later", "edits"),
     [
-        ({FLAT: ["outdoor", "photoclass", "scene", "sea"], TREE: [PATH, "sea"]}, []),
+        ({FLAT: ["outdoor", "scene", "sea"], TREE: [PATH, "sea"]}, []),
         ({FLAT: ["Outdoor"]}, []),
-        ({TREE: [PATH, SIBLING]}, []),
+        ({TREE: [PATH, SIBLING]}, [(None, "indoor")]),
         ({FLAT: [], TREE: []}, REMOVED),
         ({TREE: ["sea"]}, REMOVED),
         ({FLAT: ["sea"]}, REMOVED),
         ({TAGS: ["sea"]}, REMOVED),
         ({TREE: ["pool|indoor"], FLAT: ["pool", "indoor"]}, REMOVED),
         ({TREE: [SIBLING, "photoclass|scene|close-up"]}, REMOVED),
-        ({TREE: [SIBLING], FLAT: ["photoclass", "scene", "indoor"]}, SWAPPED),
+        ({TREE: [SIBLING], FLAT: ["scene", "indoor"]}, SWAPPED),
         ({TAGS: ["photoclass/scene/indoor"]}, SWAPPED),
         ({FLAT: ["indoor"]}, SWAPPED),
     ],
@@ -46,14 +48,14 @@ REMOVED, SWAPPED = [("outdoor", None)], [("outdoor", "indoor")]
 )
 def test_edits_are_told_apart(library, photo, sidecar, later, edits):
     library.write(photo, OUTDOOR)
-    host_edits(sidecar, later)
+    user_edits(sidecar, later)
     assert library.edits(photo) == edits
 
 
 def test_a_tags_list_that_the_host_never_reads_says_nothing(photo, sidecar):
     library = Library("darktable")
     library.write(photo, OUTDOOR)
-    host_edits(sidecar, {TAGS: ["sea"]})
+    user_edits(sidecar, {TAGS: ["sea"]})
     assert library.edits(photo) == []
 
 
@@ -61,13 +63,13 @@ def test_a_tags_list_that_the_host_never_reads_says_nothing(photo, sidecar):
 def test_a_sibling_that_was_there_before_us_is_no_swap(library, photo, sidecar, before):
     sidecar.write_bytes(packet(before))
     library.write(photo, OUTDOOR)
-    host_edits(sidecar, {FLAT: ["indoor"]})
+    user_edits(sidecar, {FLAT: ["indoor"]})
     assert library.edits(photo) == REMOVED
 
 
 def test_a_program_that_drops_what_it_does_not_know_has_removed_nothing(library, photo, sidecar):
     library.write(photo, OUTDOOR)
-    sidecar.write_bytes(packet({FLAT: ["outdoor"]}))
+    sidecar.write_bytes(packet({FLAT: ["photoclass", "outdoor"]}))
     assert library.edits(photo) == []
     library.write(photo, OUTDOOR)
     assert (items(sidecar, TREE), Library().read(photo).tags) == ([PATH], [OUTDOOR])
@@ -76,7 +78,7 @@ def test_a_program_that_drops_what_it_does_not_know_has_removed_nothing(library,
 def test_a_removed_keyword_is_not_written_back_until_it_is_restored(library, photo, sidecar):
     sidecar.write_bytes(packet({TAGS: ["sea"]}))
     library.write(photo, OUTDOOR)
-    host_edits(sidecar, {TAGS: ["sea"]})
+    user_edits(sidecar, {TAGS: ["sea"]})
     library.write(photo, WITHHELD)
     assert [items(sidecar, name) for name in (TAGS, TREE, FLAT)] == [["sea"], None, None]
     assert (Library().read(photo).tags, library.edits(photo)) == ([WITHHELD], [])
@@ -102,16 +104,16 @@ def test_an_edit_in_one_of_two_sidecars_counts(library, photo, sidecar):
     for file in (sidecar, short := photo.with_name("IMG.xmp")):
         file.write_bytes(packet())
     library.write(photo, OUTDOOR)
-    host_edits(short, {FLAT: ["indoor"]})
+    user_edits(short, {FLAT: ["indoor"]})
     assert library.edits(photo) == SWAPPED
 
 
 def test_the_owners_swap_is_theirs_until_they_decide_otherwise(library, photo, sidecar):
     library.write(photo, OUTDOOR)
-    host_edits(sidecar, {TREE: [SIBLING]})
+    user_edits(sidecar, {TREE: [SIBLING]})
     library.write(photo, tag("indoor", state=State.CONFIRMED))
     assert (items(sidecar, FLAT), library.edits(photo)) == (["indoor"], [])
-    assert library.plan(photo)[0].removed == {FLAT: ["indoor"]}
+    assert library.plan(photo)[0].removed == {FLAT: ["photoclass", "indoor"], TREE: ["photoclass"]}
     library.write(photo, tag("close-up", state=State.CONFIRMED))
     assert items(sidecar, TREE) == ["photoclass|scene|close-up"]
 
@@ -119,8 +121,8 @@ def test_the_owners_swap_is_theirs_until_they_decide_otherwise(library, photo, s
 def test_a_keyword_that_darktable_writes_back_is_still_ours(library, photo, sidecar):
     library.write(photo, INDOOR)
     library.write(photo, OUTDOOR)
-    host_edits(sidecar, {TREE: [SIBLING], FLAT: ["indoor", "photoclass", "scene"]})
-    assert library.edits(photo) == SWAPPED
+    user_edits(sidecar, {TREE: [SIBLING], FLAT: ["indoor", "scene"]})
+    assert library.edits(photo) == []
     library.write(photo)
     assert (items(sidecar, FLAT), items(sidecar, TREE)) == (None, None)
 
@@ -128,9 +130,66 @@ def test_a_keyword_that_darktable_writes_back_is_still_ours(library, photo, side
 def test_a_word_that_we_once_wrote_is_the_users_when_they_type_it(library, photo, sidecar):
     library.write(photo, INDOOR)
     library.write(photo, OUTDOOR)
-    host_edits(sidecar, {FLAT: ["outdoor", "indoor"]})
+    user_edits(sidecar, {FLAT: ["outdoor", "indoor"]})
     library.write(photo)
     assert items(sidecar, FLAT) == ["indoor"]
+
+
+ANIMAL, DOG = "photoclass|subject|animal", "photoclass|subject|animal|dog"
+
+
+def test_each_subject_comes_and_goes_by_itself(library, photo, sidecar):
+    library.write(photo, subject("animal"), subject("dog"), subject("beach"))
+    assert items(sidecar, FLAT) == ["animal", "beach", "dog"]
+    user_edits(sidecar, {TREE: [ANIMAL, "photoclass|subject|animal|cat"]})
+    assert set(library.edits(photo)) == {("dog", None), ("beach", None), (None, "cat")}
+
+
+def test_a_removed_subject_can_be_put_back(library, photo, sidecar):
+    library.write(photo, subject("animal"), subject("dog"))
+    user_edits(sidecar, {TREE: [ANIMAL]})
+    no = subject("dog", keyword=None, negative=True, state=State.CONFIRMED, answered_at=1)
+    library.write(photo, subject("animal"), no)
+    assert (items(sidecar, FLAT), library.edits(photo)) == (["animal"], [])
+    user_edits(sidecar, {TREE: [ANIMAL, DOG]})
+    assert library.edits(photo) == [(None, "dog")]
+
+
+def test_a_parent_goes_without_its_child(library, photo, sidecar):
+    library.write(photo, subject("animal"), subject("dog"))
+    library.write(photo, subject("dog"))
+    assert (items(sidecar, FLAT), items(sidecar, TREE)) == (["dog"], [DOG])
+
+
+def test_not_this_takes_out_the_path_that_the_user_once_added(library, photo, sidecar):
+    sidecar.write_bytes(packet({TREE: [DOG]}))
+    library.write(photo, subject("dog", state=State.CONFIRMED, answered_at=1))
+    library.write(photo, subject("dog", keyword=None, negative=True, state=State.CONFIRMED))
+    assert items(sidecar, TREE) == []
+
+
+@pytest.mark.parametrize("once_tagged", [False, True])
+def test_a_path_added_to_a_photo_with_no_record_is_an_edit(library, photo, sidecar, once_tagged):
+    if once_tagged:
+        library.write(photo, INDOOR)
+        library.write(photo)
+    sidecar.write_bytes(packet({TREE: [SIBLING, DOG], FLAT: ["cat"]}))
+    assert library.edits(photo) == [(None, "indoor"), (None, "dog")]
+    assert library.read(photo).edits[0].answered_at == pytest.approx(sidecar.stat().st_mtime, abs=1)
+
+
+@pytest.mark.parametrize("other", [[], [tag("dog", "pet")]])
+def test_another_dog_survives_ours(library, photo, sidecar, other):
+    sidecar.write_bytes(packet({} if other else {FLAT: ["dog"]}))
+    for tags in ([subject("dog")], [], [subject("dog")], []):
+        library.write(photo, OUTDOOR, *other, *tags)
+        assert items(sidecar, FLAT).count("dog") == 1
+
+
+def test_removing_one_dog_leaves_the_other(library, photo, sidecar):
+    library.write(photo, tag("dog", "pet"), subject("dog"))
+    user_edits(sidecar, {TREE: ["photoclass|pet|dog"], FLAT: []})
+    assert library.read(photo).edits == [Edit("subject", "dog", None)]
 
 
 @pytest.fixture

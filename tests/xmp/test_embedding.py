@@ -68,14 +68,14 @@ def test_extended_xmp_exif_and_trailers_keep_their_bytes(embedder, tmp_path):
     embedder.write(photo, OUTDOOR)
     assert photo.read_bytes().endswith(original[original.index(b"\xff\xe1\xea") :])
     [tags] = exiftool_tags("-XMP:all", photo)
-    assert (tags["Title"], tags["HierarchicalSubject"]) == ("x" * 70_000, PATH)
+    assert (tags["Title"], tags["HierarchicalSubject"]) == ("x" * 70_000, ["photoclass", PATH])
 
 
 def test_iptc_keywords_are_not_hidden_by_our_lists(embedder, photo):
     exiftool("-overwrite_original", "-IPTC:Keywords=sea", photo)
     original = photo.read_bytes()
     embedder.write(photo, OUTDOOR)
-    assert exiftool_tags("-XMP:all", photo)[0]["HierarchicalSubject"] == ["sea", PATH]
+    assert exiftool_tags("-XMP:all", photo)[0]["HierarchicalSubject"] == ["sea", "photoclass", PATH]
     embedder.write(photo)
     assert photo.read_bytes() == original
 
@@ -111,10 +111,10 @@ def test_other_formats_get_a_sidecar_and_existing_sidecars_are_kept_up(embedder,
 
 def test_edits_come_back_from_the_file(embedder, photo):
     embedder.write(photo, OUTDOOR)
-    exiftool("-XMP:Subject=indoor", photo)
+    exiftool("-XMP:Subject-=outdoor", "-XMP:Subject+=indoor", photo)
     assert embedder.edits(photo) == [("outdoor", "indoor")]
     exiftool("-XMP:all=", photo)
-    assert embedder.edits(photo) == [("outdoor", None)]
+    assert embedder.edits(photo) == []
     assert not any(change.writes for change in embedder.plan(photo, WITHHELD))
 
 
@@ -210,7 +210,7 @@ def test_threads_share_one_exiftool(embedder, tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda photo: embedder.write(photo, OUTDOOR), photos))
     subjects = [tags["Subject"] for tags in exiftool_tags("-Subject", *photos)]
-    assert subjects == [[f"n{n}", "outdoor"] for n in range(8)]
+    assert subjects == [[f"n{n}", "photoclass", "outdoor"] for n in range(8)]
 
 
 @pytest.fixture

@@ -95,7 +95,7 @@ def test_darktable_shows_our_tags_beside_what_the_photos_embed(
 
     # darktable has rewritten the sidecar: that is no edit, and now undo must keep the file.
     assert sidecar_of(seeded).read_bytes() != ours_alone
-    assert "photoclass" in items(sidecar_of(seeded), FLAT)
+    assert "scene" in items(sidecar_of(seeded), FLAT)
     assert (library.editor.read(seeded, {}).tags, library.edits(seeded)) == ([OUTDOOR], [])
     library.write(seeded, INDOOR)
     library.write(seeded)

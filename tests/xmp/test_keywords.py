@@ -11,6 +11,7 @@ from photoclass_plugin.records import State, Tag
 from tests.xmp.kit import (
     FLAT,
     INDOOR,
+    MARKER,
     OUTDOOR,
     PATH,
     TAGS,
@@ -23,6 +24,7 @@ from tests.xmp.kit import (
     picture,
     sidecar_of,
     snapshot,
+    subject,
     tag,
     text,
     title,
@@ -34,7 +36,7 @@ MICROSOFT = "MicrosoftPhoto:LastKeywordXMP"
 
 def test_two_lists_are_written_and_the_change_says_so(library, photo, sidecar):
     [change] = library.write(photo, OUTDOOR)
-    assert change.added == {FLAT: ["outdoor"], TREE: [PATH]}
+    assert change.added == {FLAT: [MARKER, "outdoor"], TREE: [MARKER, PATH]}
     assert [items(sidecar, name) for name in (FLAT, TREE, TAGS)] == [["outdoor"], [PATH], None]
     assert photo.stem not in change.last_written
     [change] = library.write(photo, INDOOR)
@@ -117,7 +119,11 @@ def test_renamed_words_replace_the_old_ones(library, photo, sidecar):
     library.write(photo, OUTDOOR)
     host_edits(sidecar, {FLAT: ["outdoor", "photoclass", "scene"]})
     library.write(photo, tag("outdoor", keyword=("auto", "Szene", "draußen")))
-    assert (items(sidecar, FLAT), items(sidecar, TREE)) == (["draußen"], ["auto|Szene|draußen"])
+    assert (items(sidecar, FLAT), items(sidecar, TREE)) == (
+        ["auto", "draußen"],
+        ["auto", "auto|Szene|draußen"],
+    )
+    assert b">photoclass<" not in sidecar.read_bytes()
 
 
 def test_the_same_labels_give_the_same_bytes(tmp_path):
@@ -148,7 +154,7 @@ def test_undo_leaves_exactly_what_was_there(library, photo, sidecar, lists):
     library.write(photo, tag("photo", "kind", keyword=None))
     library.write(photo, INDOOR, tag("text", "kind"))
     [change] = library.write(photo)
-    assert change.last_written == ""
+    assert not change.after
     assert values(sidecar.read_bytes()) == values(original)
     assert library.plan(photo) == []
 
@@ -272,7 +278,7 @@ def test_a_write_that_the_journal_missed_is_not_made_twice(
 
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
-    [('"version": 1', '"version": 2', "newer photoclass"), ('"accepted"', "7", "damaged")],
+    [('"version": 2', '"version": 3', "newer photoclass"), ('"accepted"', "7", "damaged")],
 )
 def test_a_record_that_is_not_understood_is_left_alone(library, photo, sidecar, old, new, reason):
     library.write(photo, OUTDOOR)
@@ -289,3 +295,38 @@ def test_a_sidecar_of_format_version_1_is_still_understood(library, photo, sidec
     ]
     [undo] = library.plan(photo)
     assert (undo.deleted, undo.removed) == (True, {FLAT: ["outdoor"], TREE: [PATH]})
+
+
+def test_a_sidecar_of_version_1_gets_its_marker_with_the_next_change(library, photo, sidecar):
+    shutil.copyfile(Path(__file__).with_name("version-1.xmp"), sidecar)
+    sidecar.write_bytes(sidecar.read_bytes() + b" ")
+    kind, _ = library.read(photo).tags
+    assert not any(change.writes for change in library.write(photo, kind, OUTDOOR))
+    library.write(photo, kind, OUTDOOR, subject("beach"))
+    assert b">photoclass<" in sidecar.read_bytes()
+
+
+VERSION_2 = [
+    tag("photo", "kind", keyword=None, state=State.CONFIRMED, answered_at=1_800_000_000.5),
+    tag(None, "pet", keyword=None, state=State.REVIEW, answered_at=1_800_000_001),
+    OUTDOOR,
+    subject("animal"),
+    subject("beach", keyword=None, withheld=True),
+    subject("cat", keyword=None, negative=True, state=State.CONFIRMED, answered_at=1_800_000_002),
+    subject("dog"),
+]
+
+
+def test_a_sidecar_of_format_version_2_is_still_understood(library, photo, sidecar):
+    shutil.copyfile(Path(__file__).with_name("version-2.xmp"), sidecar)
+    reading = library.read(photo)
+    assert reading.tags == [replace(each, picture="a1b2") for each in VERSION_2]
+    assert (reading.picture, reading.edits) == ("a1b2", [])
+    library.write(photo)
+    assert values(sidecar.read_bytes()) == values(packet({FLAT: ["dog", "sea"]}))
+
+
+def test_the_record_of_ten_tags_is_small(library, photo, sidecar):
+    library.write(photo, *(tag(f"word{n}", "subject", picture="p" * 32) for n in range(10)))
+    record = text(sidecar, "photoclass:Record")
+    assert len(record) < 1200 and record.count("p" * 32) == 1

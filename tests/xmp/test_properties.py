@@ -16,9 +16,9 @@ from tests.xmp.kit import (
     TAGS,
     TREE,
     Library,
+    all_items,
     exif,
     host_edits,
-    items,
     names,
     packet,
     picture,
@@ -57,10 +57,13 @@ def test_undo_reverses_any_run_of_writes(lists, embedded, rounds, host):
         for tags in rounds:
             library.write(photo, *tags)
             paths = ["|".join(each.keyword) for each in tags if each.keyword]
-            assert all(path in items(sidecar, TREE) for path in paths)
-            assert all(set(items(sidecar, name)) >= set(lists[name]) for name in lists)
-            assert (library.plan(photo, *tags), library.edits(photo)) == ([], [])
+            assert all(path in all_items(sidecar, TREE) for path in paths)
+            assert all(set(all_items(sidecar, name)) >= set(lists[name]) for name in lists)
+            assert library.plan(photo, *tags) == []
+            assert not (tags and library.edits(photo))
         Library(host).write(photo)
+        library.write(photo)
+        library.write(photo)
         assert values(sidecar.read_bytes()) == values(original)
 
 
@@ -72,9 +75,9 @@ def test_what_the_user_adds_between_our_writes_stays(rounds):
         for number, (tags, name, word) in enumerate(rounds):
             library.write(photo, *tags)
             typed.append((name, word := f"{word}{number}"))
-            host_edits(sidecar, {name: [*(items(sidecar, name) or []), word]})
+            host_edits(sidecar, {name: [*(all_items(sidecar, name) or []), word]})
         library.write(photo)
-        assert all(word in items(sidecar, name) for name, word in typed)
+        assert all(word in all_items(sidecar, name) for name, word in typed)
         assert b"photoclass" not in sidecar.read_bytes()
 
 
@@ -82,9 +85,9 @@ def test_what_the_user_adds_between_our_writes_stays(rounds):
 def test_a_new_sidecar_hides_no_embedded_keyword(embedded):
     with scratch_photo(xmp=packet(embedded)) as photo:
         Library().write(photo, OUTDOOR)
-        assert set(items(sidecar_of(photo), FLAT)) >= set(embedded.get(FLAT, []))
-        assert set(items(sidecar_of(photo), TREE)) >= set(embedded.get(TREE, []))
-        shown = "|".join(items(sidecar_of(photo), TREE))
+        assert set(all_items(sidecar_of(photo), FLAT)) >= set(embedded.get(FLAT, []))
+        assert set(all_items(sidecar_of(photo), TREE)) >= set(embedded.get(TREE, []))
+        shown = "|".join(all_items(sidecar_of(photo), TREE))
         assert all(word in shown for word in embedded.get(FLAT, []))
 
 
@@ -105,5 +108,5 @@ def test_a_damaged_photo_is_tagged_or_refused_cleanly(suffix, splices, length):
         except XmpError:
             assert names(photo.parent) == [photo.name]
         else:
-            assert "outdoor" in items(sidecar_of(photo), FLAT)
+            assert "outdoor" in all_items(sidecar_of(photo), FLAT)
         assert photo.read_bytes() == data

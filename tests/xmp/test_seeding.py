@@ -234,9 +234,9 @@ def test_a_560_megapixel_panorama_is_seeded_without_a_decoder(tmp_path):
     script = """if True:
         import pathlib, sys
         from photoclass_plugin.records import Tag
-        from photoclass_plugin.export.xmp.editor import Editor
+        from photoclass_plugin.export.xmp.editor import Editor, Vocabulary
         tags = [Tag("scene", "outdoor", 1, "accepted", "", ("outdoor",))]
-        editor = Editor(None, False, {})
+        editor = Editor(None, False, Vocabulary({}))
         editor.apply(*editor.plan(pathlib.Path(sys.argv[1]), tags, {}))
         assert not {"PIL", "numpy", "pi_heif", "exiftool"} & sys.modules.keys()"""
     subprocess.run([sys.executable, "-c", script, photo], check=True)

@@ -6,12 +6,17 @@ from pathlib import Path
 
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp.lists import Lists, by_list, entries, read_lists
+from photoclass_plugin.export.xmp.overwrites import latest_record
+from photoclass_plugin.export.xmp.ownership import spellings
 from photoclass_plugin.export.xmp.packet import Packet
 from photoclass_plugin.export.xmp.record import CHECKSUM, RECORD, Record, bytes_with_checksum
 from photoclass_plugin.records import Tag
 
 LastWritten = Mapping[Path, str]
-"""For each of one photo's carrier files, the `last_written` of the last Change applied to it."""
+"""For each of one photo's carrier files, the `last_written` of the last Change applied to it.
+
+It outlives our keywords and the file itself, since a host may bring either back.
+"""
 
 
 @dataclass(frozen=True)
@@ -41,23 +46,28 @@ class Change:
 class Draft:
     """A packet on its way to a file, and what it held at the start."""
 
-    def __init__(self, packet: Packet, remembered: str = "") -> None:
+    def __init__(self, packet: Packet, last_written: str = "") -> None:
         self.packet = packet
-        self._has_record = RECORD in packet
-        self.record = Record.from_json(packet.text(RECORD) or remembered)
+        self.last_written = Record.from_json(last_written)
+        self.record = latest_record(packet, self.last_written)
+        self._stored = Record.from_json(packet.text(RECORD))
         self.lists = read_lists(packet)
         self._values = _users_values(packet, self.lists)
 
     def complete(self, change: Change, new: Record, *, checksum: bool) -> Change:
         """The change that stores the packet as it now is, with this record."""
-        lists = read_lists(self.packet)
-        stored = self.record if self._has_record else Record()
-        if lists == self.lists and _essence(stored) == _essence(new):
+        lists, stored = read_lists(self.packet), self._stored
+        added, removed = difference(self.lists, lists), difference(lists, self.lists)
+        # Files of version 1 get their marker with the next real change, and not all at once.
+        spared = set() if stored.writes else spellings(new.markers())
+        same_lists = lists.keys() == self.lists.keys() and not removed
+        if same_lists and spared.issuperset(entries(added)) and _says_the_same(stored, new):
             return replace(change, after=stored.tags, last_written=stored.to_json())
+        new = replace(new, writes=new.writes + bool(new.tags), asked=None)
         return replace(
             change,
-            added=difference(self.lists, lists),
-            removed=difference(lists, self.lists),
+            added=added,
+            removed=removed,
             after=new.tags,
             last_written=new.to_json(),
             new_packet=self._verified_bytes(new, lists, checksum),
@@ -88,7 +98,33 @@ def _users_values(packet: Packet, lists: Lists) -> dict[str, object]:
     return {n: value for n, value in packet.values().items() if n not in (RECORD, CHECKSUM, *lists)}
 
 
-def _essence(record: Record) -> object:
+def to_remember(change: Change, asked: Sequence[Tag], last_written: str) -> Change:
+    """Adds to `last_written` what only this catalog needs to know of the file."""
+    if not change.after:
+        last = Record.from_json(change.last_written or last_written)
+        history = replace(last.with_tags(change.before or last.tags).history(), found=last.found)
+        return replace(change, last_written=history.to_json())
+    if _essences(change.after) == _essences(asked) and (
+        not change.after[0].picture or change.after[0].picture == asked[0].picture
+    ):
+        return change
+    record = replace(Record.from_json(change.last_written), asked=tuple(asked))
+    return replace(change, last_written=record.to_json())
+
+
+def essence(tag: Tag | None) -> object:
     """What is worth a rewrite. A new confidence or model is not."""
-    tags = [replace(tag, confidence=0, model="") for tag in record.tags]
-    return tags, record.extension if tags else ""
+    return tag and (
+        (tag.facet, tag.class_name, tag.state, tag.keyword),
+        (tag.withheld, tag.negative, tag.answered_at),
+    )
+
+
+def _essences(tags: Sequence[Tag]) -> set[object]:
+    return set(map(essence, tags))
+
+
+def _says_the_same(stored: Record, new: Record) -> bool:
+    return _essences(stored.tags) == _essences(new.tags) and (
+        not new.tags or (stored.extension == new.extension and stored.picture in ("", new.picture))
+    )

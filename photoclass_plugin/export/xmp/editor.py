@@ -1,7 +1,7 @@
 """Reads, plans and writes the keywords of photos. The library's one way into XMP."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -9,12 +9,16 @@ from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp import embedding, files, moves, seeding, sidecars
 from photoclass_plugin.export.xmp.blocks import read_blocks
 from photoclass_plugin.export.xmp.changes import Change, LastWritten
-from photoclass_plugin.export.xmp.edits import Edit, Reading, Vocabulary, read_carriers
+from photoclass_plugin.export.xmp.edits import Edit, Reading, read_carriers
+from photoclass_plugin.export.xmp.packet import Packet
 from photoclass_plugin.export.xmp.planning import Planner
+from photoclass_plugin.export.xmp.record import RECORD, Record, holds
 from photoclass_plugin.export.xmp.tool import Tool
+from photoclass_plugin.export.xmp.vocabulary import Vocabulary
+from photoclass_plugin.media.formats import is_image
 from photoclass_plugin.records import Host, Tag
 
-__all__ = ["Change", "Edit", "Editor", "LastWritten", "Reading"]
+__all__ = ["Change", "Edit", "Editor", "LastWritten", "Reading", "Vocabulary"]
 
 
 class Editor:
@@ -22,7 +26,6 @@ class Editor:
 
     def __init__(self, host: Host | None, embed: bool, vocabulary: Vocabulary) -> None:
         self._host, self._embed, self._vocabulary = host, embed, vocabulary
-        self._words = {keyword[-1] for facet in vocabulary.values() for keyword in facet.values()}
         self._tool = Tool()
 
     def __enter__(self) -> Self:
@@ -35,13 +38,29 @@ class Editor:
         """What our namespace records, and what other programs have done to our keywords."""
         packets = {sidecar.file: sidecar.packet for sidecar in sidecars.find(photo)[0]}
         if self._embed and embedding.suits(photo):
-            packets[photo] = seeding.embedded_packet(read_blocks(photo, self._tool.extract))
+            packets[photo] = self._embedded(photo)
         return read_carriers(photo, packets, last_written, self._vocabulary, self._host)
 
-    def plan(self, photo: Path, tags: Sequence[Tag], last_written: LastWritten) -> list[Change]:
-        """The changes that make the photo's XMP carry just these tags. With none, it is undo."""
+    def plan(
+        self,
+        photo: Path,
+        tags: Sequence[Tag],
+        last_written: LastWritten,
+        *,
+        overrule: Collection[str] = (),
+        undo: bool = False,
+    ) -> list[Change]:
+        """The changes that make the photo's XMP carry these tags.
+
+        What another catalog wrote stands, unless our tag has changed since our last plan, is the
+        newer answer, or is of a facet in `overrule`. With `undo` and no tags, everything goes,
+        from inside the photo too.
+        """
         inside = self._embed and embedding.suits(photo)
-        return Planner(photo, last_written, self._host, self._words, self._tool).plan(tags, inside)
+        planner = Planner(
+            photo, last_written, self._host, self._vocabulary, self._tool, overrule, undo
+        )
+        return planner.plan(tags, inside)
 
     def apply(self, change: Change) -> None:
         """Atomic. Fails, with nothing changed, if the file is no longer as `plan` found it."""
@@ -65,6 +84,14 @@ class Editor:
         else:
             files.replace(file, io.BytesIO(data), unchanged, exact=False)
 
+    def was_made(self, file: Path, last_written: str) -> bool:
+        """Whether a Change with this `file` and `last_written` was applied before a kill."""
+        tagless = not Record.from_json(last_written).tags
+        if not files.exists(file):
+            return tagless
+        packet = self._embedded(file) if is_image(file.name) else sidecars.Sidecar.load(file).packet
+        return RECORD not in packet if tagless else holds(packet, last_written)
+
     def tidy(self, file: Path) -> None:
         """Removes the temporary files that a killed `apply` on this file left."""
         files.tidy(file)
@@ -75,3 +102,6 @@ class Editor:
     ) -> dict[Path, Path]:
         """After a move, brings along a sidecar that we created, and says where each file now is."""
         return moves.follow(old_photo, new_photo, last_written)
+
+    def _embedded(self, photo: Path) -> Packet:
+        return seeding.embedded_packet(read_blocks(photo, self._tool.extract))

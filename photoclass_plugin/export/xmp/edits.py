@@ -1,37 +1,43 @@
-"""Tells what another program has done to the keywords that we wrote."""
+"""Tells what the user has done to our keywords in other programs."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from photoclass_plugin.export.xmp import files, hosts, sidecars
 from photoclass_plugin.export.xmp.changes import LastWritten
 from photoclass_plugin.export.xmp.lists import (
-    TAGS_LIST,
+    FLAT,
     Entry,
     Lists,
     entries,
-    fold,
+    fold_path,
     path_of,
     read_lists,
-    spell,
 )
+from photoclass_plugin.export.xmp.overwrites import States, judge_lists, latest_record
 from photoclass_plugin.export.xmp.packet import Packet
 from photoclass_plugin.export.xmp.record import RECORD, Record
-from photoclass_plugin.records import Host, Keyword, State, Tag
-
-Vocabulary = Mapping[str, Mapping[str, Keyword]]
-"""The keyword of each class of each facet."""
+from photoclass_plugin.export.xmp.vocabulary import Key, Vocabulary
+from photoclass_plugin.records import Host, Keyword, State, Tag, time_after
 
 
 @dataclass(frozen=True)
 class Edit:
-    """Our keyword for the class `was` was removed, or swapped for that of the sibling `now`."""
+    """The keyword of the class `was` was removed, or that of `now` was added, or both.
+
+    Both is a swap, which only an exclusive facet has. Overwrites are not edits.
+    """
 
     facet: str
     was: str | None
     now: str | None
-    file_gone: bool
+    file_gone: bool = False
+    """The user deleted the sidecar, which says nothing about the class."""
+    doubtful: bool = False
+    """The list went back to an earlier write a second time. Give in, but do not learn from it."""
+    answered_at: float = field(default=0, compare=False)
+    """The file's mtime, but after any answer that the user had before them."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,9 @@ class Reading:
     tags: Sequence[Tag]
     """What our namespace records, which is enough to rebuild a lost catalog."""
     edits: Sequence[Edit]
+    """At most one for an exclusive facet, and one for each class of any other."""
+    picture: str = ""
+    """The `Tag.picture` of the record, if it has one."""
 
 
 def read_carriers(
@@ -48,68 +57,98 @@ def read_carriers(
     vocabulary: Vocabulary,
     host: Host | None,
 ) -> Reading:
-    """Where a photo's files disagree, the owner's word wins, and a swap wins over a removal."""
-    tags: dict[str, Tag] = {}
-    edits: dict[str, Edit] = {}
+    """Where a photo's files disagree, the newest answer wins, and a swap wins over a removal."""
+    tags: list[Tag] = []
+    edits: list[Edit] = []
     for file, packet in packets.items():
-        record = Record.from_json(packet.text(RECORD) or last_written.get(file))
+        record = latest_record(packet, Record.from_json(last_written.get(file)))
         claim = sidecars.claim(file, photo)
         if claim and record.extension not in ("", claim):
             continue
-        lists = read_lists(packet)
-        for tag in record.tags:
-            if tag.facet not in tags or tags[tag.facet].state != State.CONFIRMED == tag.state:
-                tags[tag.facet] = tag
-            written = _is_written(tag)
-            if tag.withheld or (
-                written and _is_removed(tag, lists, record, RECORD in packet, host)
-            ):
-                siblings = vocabulary.get(tag.facet, {}).items()
-                now = _newcomer(lists, record, {n: k for n, k in siblings if n != tag.class_name})
-                if now or (written and tag.facet not in edits):
-                    edits[tag.facet] = Edit(tag.facet, tag.class_name, now, file_gone=False)
-    for file, text in last_written.items():
-        if sidecars.could_belong(file, photo) and not files.exists(file):
-            for tag in Record.from_json(text).tags:
-                if _is_written(tag) and tag.facet not in tags:
-                    edits[tag.facet] = Edit(tag.facet, tag.class_name, None, file_gone=True)
-    return Reading(list(tags.values()), list(edits.values()))
+        tags += record.tags
+        edits += _edits(file, packet, record, vocabulary, host)
+    if not tags:
+        for file, text in last_written.items():
+            if sidecars.could_belong(file, photo) and not files.exists(file):
+                lost = Record.from_json(text).tags
+                edits += [Edit(tag.facet, tag.class_name, None, file_gone=True) for tag in lost]
+
+    def key(edit: Edit) -> Key:
+        return edit.facet, None if edit.facet in vocabulary.exclusive else edit.was or edit.now
+
+    tags.sort(key=lambda tag: (tag.answered_at, tag.state == State.CONFIRMED))
+    edits.sort(key=lambda edit: (bool(edit.now), not edit.doubtful, edit.answered_at))
+    newest = {vocabulary.key(tag): tag for tag in tags}
+    return Reading(
+        sorted(newest.values(), key=lambda tag: (tag.facet, tag.class_name or "")),
+        list({key(edit): edit for edit in edits}.values()),
+        next((tag.picture for tag in tags if tag.picture), ""),
+    )
 
 
-def _is_written(tag: Tag) -> bool:
-    return bool(tag.keyword) and not tag.withheld
+def _edits(
+    file: Path, packet: Packet, record: Record, vocabulary: Vocabulary, host: Host | None
+) -> Iterator[Edit]:
+    lists = read_lists(packet)
+    states = judge_lists(packet, lists, record, hosts.reads_tags_list(host))
+    removed = {keyword for state in states.values() for keyword in state.removed}
+    given_up = {k for name in record.written_back & states.keys() for k in states[name].unseen}
+    added = _added(lists, record, states, vocabulary)
+    # A late copy or a backup knows nothing of the answers given since.
+    blind = all(state.overwritten for state in states.values()) and RECORD not in packet
+    seen = max((tag.answered_at for tag in record.tags if not blind), default=0)
+
+    def timed(edit: Edit) -> Edit:
+        return replace(edit, answered_at=time_after(seen, file.stat().st_mtime))
+
+    for tag in record.tags:
+        gone = tag.keyword in removed or tag.keyword in given_up
+        now = None
+        if tag.facet in vocabulary.exclusive and (gone or tag.withheld):
+            classes = added.pop(tag.facet, [])
+            if not classes and (tag.keyword in removed or tag.withheld):
+                classes = _added_flat(lists, record, vocabulary.exclusive[tag.facet])
+                classes = [name for name in classes if name != tag.class_name]
+            now = classes[0] if len(classes) == 1 else None
+        if gone or now:
+            doubtful = not now and tag.keyword not in removed
+            was = None if now == tag.class_name else tag.class_name
+            yield timed(Edit(tag.facet, was, now, doubtful=doubtful))
+    for facet, classes in added.items():
+        if len(classes) == 1 or facet not in vocabulary.exclusive:
+            yield from (timed(Edit(facet, None, name)) for name in classes)
 
 
-def _is_removed(
-    tag: Tag, lists: Lists, record: Record, kept_record: bool, host: Host | None
-) -> bool:
-    """Each host edits the lists that it knows, so a removal from any one of ours is a removal."""
-    keyword = tag.keyword or ()
-    watched = {name for name, item in record.added | record.found if item == spell(name, keyword)}
-    if not kept_record:
-        watched &= lists.keys()  # A program that drops our namespace drops others it does not know.
-    if TAGS_LIST in lists and hosts.reads_tags_list(host):
-        watched.add(TAGS_LIST)
-    return not watched or not all(_holds(lists, name, keyword) for name in watched)
+def _added(
+    lists: Lists, record: Record, states: States, vocabulary: Vocabulary
+) -> dict[str, list[str]]:
+    """By facet, the classes whose full path has appeared since we wrote."""
+    known = _paths(record.added | record.found) | set(map(fold_path, record.keywords()))
+    former = {fold_path(keyword): keyword for keyword in record.former()}
+    found: set[tuple[str, str]] = set()
+    for name in lists.keys() - {FLAT}:
+        paths = _paths(entries({name: lists[name]}))
+        if not (record.tags or record.earlier) and any((r,) in paths for r in vocabulary.roots):
+            return {}  # With the marker, it is a write of ours that has lost its record.
+        for path in (paths - known) & vocabulary.classes.keys():
+            if path not in former or (name in states and former[path] not in states[name].returned):
+                found.add(vocabulary.classes[path])
+    by_facet: dict[str, list[str]] = {}
+    for facet, class_name in sorted(found):
+        by_facet.setdefault(facet, []).append(class_name)
+    return by_facet
 
 
-def _holds(lists: Lists, name: str, keyword: Keyword) -> bool:
-    return fold(spell(name, keyword)) in map(fold, lists.get(name, ()))
+def _added_flat(lists: Lists, record: Record, classes: Mapping[str, Keyword]) -> list[str]:
+    """Those whose flat word has appeared since we wrote, and is part of no path."""
+    before = _paths(record.added | record.found)
+    fresh = _paths(entries(lists)) - before
+    # darktable flattens "places|indoor" too, and that says nothing about our facet.
+    taken = {part for path in fresh if len(path) > 1 for part in path}
+    taken |= {part for path in before for part in path}
+    words = {name: fold_path(keyword)[-1] for name, keyword in classes.items()}
+    return [name for name, word in words.items() if (word,) in fresh and word not in taken]
 
 
 def _paths(some: Iterable[Entry]) -> set[Keyword]:
-    return {tuple(map(fold, path_of(entry))) for entry in some}
-
-
-def _newcomer(lists: Lists, record: Record, siblings: Mapping[str, Keyword]) -> str | None:
-    """The one sibling class whose keyword has appeared since we wrote, as a path or else flat."""
-    before = _paths(record.added | record.found)
-    fresh = _paths(entries(lists)) - before
-    old_words = {part for path in before for part in path}
-    # darktable flattens "places|indoor" too, and that says nothing about our facet.
-    old_words |= {part for path in fresh if len(path) > 1 for part in path}
-    folded = {name: tuple(map(fold, keyword)) for name, keyword in siblings.items()}
-    classes = [name for name, path in folded.items() if path in fresh] or [
-        name for name, path in folded.items() if path[-1:] in fresh and path[-1] not in old_words
-    ]
-    return classes[0] if len(classes) == 1 else None
+    return {fold_path(path_of(entry)) for entry in some}

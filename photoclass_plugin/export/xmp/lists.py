@@ -70,6 +70,10 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip()).casefold()
 
 
+def fold_path(keyword: Keyword) -> Keyword:
+    return tuple(map(fold, keyword))
+
+
 def translate(some: Iterable[Entry], name: str) -> list[str]:
     """The items that say in the list `name` what these entries say in theirs.
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from photoclass_plugin.export.xmp import files, sidecars
-from photoclass_plugin.export.xmp.record import RECORD, Record
+from photoclass_plugin.export.xmp.record import RECORD, Record, holds
 from photoclass_plugin.export.xmp.seeding import FOR_EXTENSION
 from photoclass_plugin.export.xmp.sidecars import Sidecar
 from photoclass_plugin.media.sidecar_names import long_names, owns_short_name, sidecar_names
@@ -35,9 +35,9 @@ def _follow(
     if there:
         if there.data == left.data and Record.from_json(remembered).seed and not old_photo.exists():
             old.unlink()  # A run was killed half way through carrying it.
-        return there.file if there.packet.text(RECORD) == remembered else None
+        return there.file if holds(there.packet, remembered) else None
     record = Record.from_json(left.packet.text(RECORD) or remembered)
-    if not record.seed or old.is_symlink() or record.to_json() != remembered:
+    if not record.seed or old.is_symlink() or record != Record.from_json(remembered):
         return None
     if sidecars.is_short(twin, new_photo) and (
         shared or not owns_short_name(new_photo, left.packet.text(FOR_EXTENSION))

@@ -8,7 +8,7 @@ from pathlib import Path
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp import embedding, hosts, seeding, sidecars
 from photoclass_plugin.export.xmp.blocks import read_blocks
-from photoclass_plugin.export.xmp.changes import Change, Draft, LastWritten, difference
+from photoclass_plugin.export.xmp.changes import Change, Draft, LastWritten, difference, to_remember
 from photoclass_plugin.export.xmp.lists import (
     FLAT,
     HIERARCHY,
@@ -18,11 +18,13 @@ from photoclass_plugin.export.xmp.lists import (
     by_list,
     read_lists,
 )
+from photoclass_plugin.export.xmp.merging import merge
 from photoclass_plugin.export.xmp.packet import Packet
-from photoclass_plugin.export.xmp.record import RECORD, Record, checksum_holds, digest
+from photoclass_plugin.export.xmp.record import Record, checksum_holds, digest, holds
 from photoclass_plugin.export.xmp.sidecars import Sidecar
 from photoclass_plugin.export.xmp.tagging import check_keyword, retag
 from photoclass_plugin.export.xmp.tool import Tool
+from photoclass_plugin.export.xmp.vocabulary import Vocabulary
 from photoclass_plugin.media.sidecar_names import long_names, owns_short_name, short_names
 from photoclass_plugin.records import Host, State, Tag
 
@@ -33,11 +35,14 @@ class Planner:
         photo: Path,
         last_written: LastWritten,
         host: Host | None,
-        words: Collection[str],
+        vocabulary: Vocabulary,
         tool: Tool,
+        overrule: Collection[str] = (),
+        undo: bool = False,
     ) -> None:
         self._photo, self._last_written, self._host = photo, last_written, host
-        self._words, self._tool = words, tool
+        self._vocabulary, self._tool = vocabulary, tool
+        self._overrule, self._undo = overrule, undo
         self._own, self._shared = sidecars.find(photo)
 
     def plan(self, tags: Sequence[Tag], inside: bool) -> list[Change]:
@@ -50,8 +55,9 @@ class Planner:
             if obstacle := hosts.lightroom_obstacle(photo, adobe):
                 raise XmpError(obstacle)
         changes = [self._update(sidecar, tags) for sidecar in self._own]
-        if not tags:  # Undo reaches what was embedded earlier, even if embedding is now off.
-            inside = (inside or bool(last_written.get(photo))) and photo.exists()
+        if not tags:  # Only undo reaches what was embedded earlier, if embedding is now off.
+            embedded = self._undo and bool(Record.from_json(last_written.get(photo)).tags)
+            inside = (inside or embedded) and photo.exists()
         if inside:
             changes.append(self._update_inside(tags))
         elif not self._own and _worth_a_new_packet(tags):
@@ -60,6 +66,7 @@ class Planner:
         for file in sorted(last_written.keys() - planned):
             if not tags or sidecars.could_belong(file, photo):
                 changes.append(self._release(file, planned))
+        changes = [to_remember(each, tags, last_written.get(each.file, "")) for each in changes]
         return [
             each
             for each in changes
@@ -77,7 +84,7 @@ class Planner:
 
     def _start(self, change: Change, seed: Packet, old: Record, tags: Sequence[Tag]) -> Change:
         """Makes a sidecar afresh."""
-        start = Record(former=old.former_after(tags), seed=digest(seed.to_bytes()))
+        start = replace(old.history(), seed=digest(seed.to_bytes()))
         if extension := sidecars.claim(change.file, self._photo):
             seed.set_text(seeding.FOR_EXTENSION, self._photo.suffix[1:])
         draft = Draft(seed)
@@ -87,7 +94,7 @@ class Planner:
     def _update(self, sidecar: Sidecar, tags: Sequence[Tag]) -> Change:
         file = sidecar.file
         draft = Draft(sidecar.packet, self._last_written.get(file, ""))
-        old = draft.record
+        old, tags = draft.record, self._merged(draft, tags)
         change = Change(file, before=old.tags, photo=self._photo, old_packet=sidecar.data)
         only_ours = checksum_holds(sidecar.packet, sidecar.data) and not file.is_symlink()
         if only_ours and not tags:
@@ -104,7 +111,7 @@ class Planner:
         photo = self._photo
         blocks = read_blocks(photo, self._tool.extract)
         draft = Draft(embedding.editable_packet(blocks), self._last_written.get(photo, ""))
-        old = draft.record
+        old, tags = draft.record, self._merged(draft, tags)
         if not blocks.xmp:
             old = replace(old, seed=digest(b""))
             tags = tags if _worth_a_new_packet(tags) else []
@@ -127,7 +134,7 @@ class Planner:
         if file.is_file() and not any(other.exists() and file.samefile(other) for other in planned):
             with suppress(XmpError):  # Its own photo reports what is wrong with it.
                 sidecar = Sidecar.load(file)
-                if sidecar.packet.text(RECORD) == self._last_written[file]:
+                if holds(sidecar.packet, self._last_written[file]):
                     return self._update(sidecar, [])
         return Change(file, photo=self._photo)
 
@@ -156,11 +163,19 @@ class Planner:
             return {}  # Nothing that we add hides more than the sidecar's own lists do.
         return {name: lists[name] for name in (TAGS_LIST, MICROSOFT) if name in lists}
 
+    def _merged(self, draft: Draft, tags: Sequence[Tag]) -> Sequence[Tag]:
+        if self._undo and not tags:
+            return []
+        ranks = hosts.reads_tags_list(self._host)
+        return merge(tags, draft, self._vocabulary, self._overrule, ranks)
+
     def _retag(
         self, packet: Packet, old: Record, tags: Sequence[Tag], beneath: Callable[[], Lists]
     ) -> Record:
         ranks = hosts.reads_tags_list(self._host)
-        return retag(packet, old, tags, words=self._words, tags_list_ranks=ranks, beneath=beneath)
+        return retag(
+            packet, old, tags, vocabulary=self._vocabulary, tags_list_ranks=ranks, beneath=beneath
+        )
 
 
 def _worth_a_new_packet(tags: Sequence[Tag]) -> bool:

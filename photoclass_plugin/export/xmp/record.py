@@ -2,19 +2,21 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp.lists import SEPARATORS, Entry, Lists, by_list, entries
+from photoclass_plugin.export.xmp.lists import SEPARATORS, Entry, Lists, by_list, entries, spell
 from photoclass_plugin.export.xmp.packet import Packet
 from photoclass_plugin.records import Keyword, State, Tag
 
-VERSION = 1
+VERSION = 2
 RECORD = "photoclass:Record"
 CHECKSUM = "photoclass:Seal"
+MAX_EARLIER = 12
 _BLANK_CHECKSUM = "0" * 32
+_REPEATED = ("facet", "state", "model")  # A label leaves these out if the one before has the same.
 
 
 @dataclass(frozen=True)
@@ -27,38 +29,72 @@ class Record:
     copied: Lists = field(default_factory=dict)
     """For each list that was missing or empty, the user's keywords that we copied into it."""
     new_lists: frozenset[str] = frozenset()
-    former: frozenset[Keyword] = frozenset()
-    """Keywords that we have replaced, and that darktable may yet write back."""
+    writes: int = 0
+    """How often the record was written. Version 1, which had no marker keyword, counts as 0."""
+    earlier: tuple[frozenset[Keyword], ...] = ()
+    """The keywords of our earlier writes, which a host or a backup may yet bring back."""
+    written_back: frozenset[str] = frozenset()
+    """The lists that went back to an earlier write, and that we have put right once."""
+    removed: frozenset[Entry] = frozenset()
+    """Our entries that the user took out. If one returns, they have changed their mind."""
     seed: str = ""
     """If we created the sidecar or the embedded packet, a digest of what it started with."""
     extension: str = ""
     """In an `IMG.xmp`, which of the photos with that stem the record is about."""
+    asked: tuple[Tag, ...] | None = field(default=None, compare=False)
+    """Never in a file: this catalog's own tags, where it has let another catalog's stand."""
+
+    @property
+    def picture(self) -> str:
+        return self.tags[0].picture if self.tags else ""
 
     def keywords(self) -> list[Keyword]:
         return [tag.keyword for tag in self.tags if tag.keyword and not tag.withheld]
 
-    def former_after(self, tags: Sequence[Tag]) -> frozenset[Keyword]:
-        """`former` once these tags are written. What the owner removed, no host will write back."""
-        withheld = {tag.facet for tag in tags if tag.withheld}
-        retired = {tag.keyword for tag in self.tags if tag.keyword and tag.facet not in withheld}
-        return (self.former | retired) - {tag.keyword for tag in tags}
+    def markers(self) -> list[Keyword]:
+        """The root keyword that stands beside ours. A list that keeps it was not overwritten."""
+        return sorted({keyword[:1] for keyword in self.keywords()})
+
+    def former(self) -> set[Keyword]:
+        return set[Keyword]().union(*self.earlier) - set(self.keywords())
+
+    def with_tags(self, tags: Sequence[Tag]) -> "Record":
+        """The record once these tags have taken the place of its own."""
+        new = replace(self, tags=tuple(sorted(tags, key=lambda t: (t.facet, t.class_name or ""))))
+        writes = dict.fromkeys((*self.earlier, frozenset(self.keywords())))
+        earlier = [write for write in writes if write and write != set(new.keywords())]
+        return replace(new, earlier=tuple(earlier[-MAX_EARLIER:]))
+
+    def history(self) -> "Record":
+        """What is still worth knowing when the file holds nothing of ours."""
+        return Record(writes=self.writes, earlier=self.with_tags([]).earlier)
 
     def to_json(self) -> str:
-        """The same text for the same record, and "" when nothing of ours is left."""
-        if not self.tags:
+        """The same text for the same record, and "" when there is nothing to say."""
+        if not (self.tags or self.earlier):
             return ""
+        lists, now = sorted({name for name, _ in self.added}), frozenset(self.keywords())
         fields = {
             "version": VERSION,
-            "labels": [_label(tag) for tag in self.tags],
-            "added": by_list(sorted(self.added)),
+            "picture": self.picture,
+            "labels": _labels(self.tags),
+            "lists": lists,
+            "except": by_list(sorted(self.added ^ self._entries_in(lists))),
             "found": by_list(sorted(self.found)),
             "copied": dict(sorted(self.copied.items())),
             "new_lists": sorted(self.new_lists),
-            "former": sorted(self.former),
+            "writes": self.writes,
+            "earlier": [sorted(map("|".join, write ^ now)) for write in self.earlier],
+            "written_back": sorted(self.written_back),
+            "removed": by_list(sorted(self.removed)),
             "seed": self.seed,
             "extension": self.extension,
         }
-        return json.dumps({key: value for key, value in fields.items() if value})
+        fields = {key: value for key, value in fields.items() if value}
+        if self.asked is not None:
+            picture = self.asked[0].picture if self.asked else ""
+            fields["asked"] = {"picture": picture, "labels": _labels(self.asked)}
+        return json.dumps(fields)
 
     @classmethod
     def from_json(cls, text: str | None) -> "Record":
@@ -68,18 +104,43 @@ class Record:
             fields = json.loads(text)
             if fields["version"] > VERSION:
                 raise XmpError("a newer photoclass wrote these keywords: upgrade to change them")
-            return cls(
-                tags=tuple(map(_tag, fields["labels"])),
-                added=frozenset(entries(_lists(fields.get("added", {})))),
-                found=frozenset(entries(_lists(fields.get("found", {})))),
+            record = cls(
+                tags=_tags(fields),
+                found=_entries(fields.get("found", {})),
                 copied=_lists(fields.get("copied", {})),
                 new_lists=frozenset(_texts(fields.get("new_lists", []))),
-                former=frozenset(map(_keyword, fields.get("former", []))),
+                writes=_typed(fields.get("writes", 0), int),
+                written_back=frozenset(_texts(fields.get("written_back", []))),
+                removed=_entries(fields.get("removed", {})),
                 seed=_typed(fields.get("seed", ""), str),
                 extension=_typed(fields.get("extension", ""), str),
+                asked=_tags(fields["asked"]) if "asked" in fields else None,
             )
+            now = frozenset(record.keywords())
+            if fields["version"] == 1:
+                added = _entries(fields.get("added", {}))
+                former = map(_keyword, fields.get("former", []))
+                earlier = [
+                    frozenset({old, *(k for k in now if k[:-1] != old[:-1])}) for old in former
+                ]
+            else:
+                added = record._entries_in(_texts(fields.get("lists", [])))
+                added ^= _entries(fields.get("except", {}))
+                earlier = [now ^ set(map(_keyword, _texts(e))) for e in fields.get("earlier", [])]
+            return replace(record, added=added, earlier=tuple(earlier))
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
             raise XmpError(f"{RECORD} is damaged: remove that property to go on") from error
+
+    def _entries_in(self, lists: Iterable[str]) -> frozenset[Entry]:
+        keywords = [*self.markers(), *self.keywords()]
+        return frozenset((name, spell(name, keyword)) for name in lists for keyword in keywords)
+
+
+def holds(packet: Packet, last_written: str) -> bool:
+    """Whether the packet has the very record that we last wrote."""
+    return RECORD in packet and Record.from_json(packet.text(RECORD)) == Record.from_json(
+        last_written
+    )
 
 
 def digest(data: bytes) -> str:
@@ -102,29 +163,51 @@ def checksum_holds(packet: Packet, data: bytes) -> bool:
     )
 
 
-def _label(tag: Tag) -> dict[str, object]:
-    return {
-        "facet": tag.facet,
-        "class": tag.class_name,
-        "confidence": round(float(tag.confidence), 4),
-        "state": tag.state,
-        "model": tag.model,
-        "keyword": tag.keyword,
-        "withheld": bool(tag.withheld),
-    }
+def _labels(tags: Sequence[Tag]) -> list[dict[str, object]]:
+    labels, previous = [], dict[str, object]()
+    for tag in tags:
+        label: dict[str, object] = {
+            "facet": tag.facet,
+            "class": tag.class_name,
+            "confidence": round(float(tag.confidence), 4),
+            "state": tag.state,
+            "model": tag.model,
+        }
+        optional = {
+            "keyword": "|".join(tag.keyword or ()),
+            "withheld": bool(tag.withheld),
+            "negative": bool(tag.negative),
+            "answered_at": tag.answered_at,
+        }
+        new = {key: value for key, value in label.items() if (key, value) not in previous.items()}
+        labels.append(new | {key: value for key, value in optional.items() if value})
+        previous = {key: label[key] for key in _REPEATED}
+    return labels
 
 
-def _tag(label: Any) -> Tag:
-    if not 0 <= label["confidence"] <= 1:
-        raise ValueError("confidence")
+def _tags(fields: Any) -> tuple[Tag, ...]:
+    picture = _typed(_typed(fields, dict).get("picture", ""), str)
+    tags, previous = [], dict[str, object]()
+    for label in _typed(fields.get("labels", []), list):
+        tags.append(_tag(label := previous | label, picture))
+        previous = {key: label[key] for key in _REPEATED}
+    return tuple(tags)
+
+
+def _tag(label: Mapping[str, Any], picture: str) -> Tag:
+    if not (0 <= label["confidence"] <= 1 and 0 <= label.get("answered_at", 0) < 2**40):
+        raise ValueError("range")
     return Tag(
         facet=_typed(label["facet"], str),
         class_name=_typed(label["class"], str | None),
         confidence=float(label["confidence"]),
         state=State(label["state"]),
         model=_typed(label["model"], str),
-        keyword=None if label["keyword"] is None else _keyword(label["keyword"]),
-        withheld=_typed(label["withheld"], bool),
+        keyword=None if label.get("keyword") is None else _keyword(label["keyword"]),
+        withheld=_typed(label.get("withheld", False), bool),
+        negative=_typed(label.get("negative", False), bool),
+        answered_at=label.get("answered_at", 0),
+        picture=picture,
     )
 
 
@@ -138,13 +221,18 @@ def _texts(values: Any) -> list[str]:
     return [_typed(value, str) for value in _typed(values, list)]
 
 
-def _keyword(parts: Any) -> Keyword:
-    if not parts:
+def _keyword(path: Any) -> Keyword:
+    """Version 1 has the parts in a list."""
+    if not path:
         raise ValueError("keyword")
-    return tuple(_texts(parts))
+    return tuple(path.split("|") if isinstance(path, str) else _texts(path))
 
 
 def _lists(lists: Any) -> dict[str, list[str]]:
     if not _typed(lists, dict).keys() <= SEPARATORS.keys():
         raise ValueError("list")
     return {name: _texts(items) for name, items in lists.items()}
+
+
+def _entries(lists: Any) -> frozenset[Entry]:
+    return frozenset(entries(_lists(lists)))

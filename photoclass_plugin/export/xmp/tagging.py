@@ -1,15 +1,15 @@
 """Puts our keywords into a packet's lists and takes them out, without harm to the user's."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from photoclass_plugin.errors import XmpError
+from photoclass_plugin.export.xmp import ownership
 from photoclass_plugin.export.xmp.lists import (
     FLAT,
     HIERARCHY,
     MICROSOFT,
-    SEPARATORS,
     TAGS_LIST,
     Entry,
     Lists,
@@ -17,16 +17,20 @@ from photoclass_plugin.export.xmp.lists import (
     edit_list,
     entries,
     fold,
+    fold_path,
     path_of,
     read_lists,
     spell,
     translate,
 )
+from photoclass_plugin.export.xmp.overwrites import States, judge_lists
 from photoclass_plugin.export.xmp.packet import Packet
 from photoclass_plugin.export.xmp.record import CHECKSUM, RECORD, Record
-from photoclass_plugin.records import Keyword, State, Tag
+from photoclass_plugin.export.xmp.vocabulary import Vocabulary
+from photoclass_plugin.records import Keyword, Tag
 
 _UNFIT = re.compile(r"[,|/\x00-\x1f\ud800-\udfff\ufffe\uffff]|^\s|\s$|^$")
+_NO_VOCABULARY = Vocabulary({})
 
 
 def check_keyword(keyword: Keyword) -> None:
@@ -43,37 +47,42 @@ def retag(
     old: Record,
     tags: Sequence[Tag],
     *,
-    words: Collection[str] = (),
+    vocabulary: Vocabulary = _NO_VOCABULARY,
     tags_list_ranks: bool = False,
     beneath: Callable[[], Lists] = dict,
 ) -> Record:
     """Makes the packet's lists carry `tags` in place of `old.tags`, and returns the new record.
 
-    `words` are the flat keywords of every class. `beneath` gives the keywords that hosts show
-    only as long as the packet has no list of its own.
+    `beneath` gives the keywords that hosts show only as long as the packet has no list of its own.
     """
-    in_order = tuple(sorted(tags, key=lambda tag: tag.facet))
-    new = replace(old, tags=in_order, former=old.former_after(tags))
-    wanted = new.keywords()
     lists = read_lists(packet)
-    ours = _ours(entries(lists), old)
-    stay = {entry for keyword in wanted for entry in _traces(keyword)}
-    leaving = (ours - stay) | _overruled(lists, old, new)
+    states = judge_lists(packet, lists, old, tags_list_ranks)
+    old = _without_overwritten(old, states, packet)
+    new = _noting_edits(old, old.with_tags(tags), states)
+    wanted = [*new.markers(), *new.keywords()]
+    ours = ownership.ours(entries(lists), old, states)
+    stay = ownership.staying(old, new, states)
+    leaving = (ours | ownership.overruled(lists, new, vocabulary)) - stay
     for name, items in by_list(sorted(leaving)).items():
         edit_list(packet, name, [], items)
-    telling = [*words, *(part for keyword in (*wanted, *new.former) for part in keyword)]
+    telling = vocabulary.telling_words | {
+        fold(part) for keyword in (*wanted, *new.former()) for part in keyword
+    }
     if not wanted:
         _drop_carrier_lists(packet, old, {name for name, _ in leaving})
-        found = _mentions(read_lists(packet), telling)
+        found = _mentions(read_lists(packet), telling) - ours
         return replace(new, added=frozenset(), found=found, copied={}, new_lists=frozenset())
 
     gone = ours | leaving
     theirs = [entry for entry in entries(lists) if entry not in gone]
-    hidden = {} if TAGS_LIST in lists or (lists and old.keywords() == wanted) else beneath()
+    unchanged = lists and old.keywords() == new.keywords()
+    hidden = {} if TAGS_LIST in lists or unchanged else beneath()
     names = [FLAT, HIERARCHY]
     if TAGS_LIST in lists or (tags_list_ranks and {TAGS_LIST, MICROSOFT} & {*lists, *hidden}):
         names.append(TAGS_LIST)
-    copied, added = dict(old.copied), set(old.added & ours & stay)
+    # The flat copies that a host made are noted, since later nothing may show that they are ours.
+    added = {entry for entry in ours & stay if entry in old.added or entry[0] == FLAT}
+    copied = dict(old.copied)
     for name in names:
         copies = []
         if not lists.get(name):
@@ -103,49 +112,30 @@ def strip(packet: Packet) -> None:
     packet.remove(CHECKSUM)
 
 
-def _traces(keyword: Keyword) -> set[Entry]:
-    """Every entry that we, or a host that copies our keyword, may write for it."""
-    parents = [keyword[:length] for length in range(1, len(keyword) + 1)]
-    return {(name, spell(name, path)) for name in SEPARATORS for path in parents}
+def _without_overwritten(record: Record, states: States, packet: Packet) -> Record:
+    """Whatever an overwritten list holds is the user's, even a word that we had added."""
+    lost = {name for name, state in states.items() if state.overwritten}
+    if not (lost and record.tags):
+        return record
+    record = replace(record, added=frozenset(e for e in record.added if e[0] not in lost))
+    if RECORD in packet or not packet.names() or lost != states.keys():
+        return record
+    return replace(record, copied={}, new_lists=frozenset(), seed="")  # It is another file.
 
 
-def _mentions(lists: Lists, words: Iterable[str]) -> frozenset[Entry]:
-    folded = set(map(fold, words))
-    return frozenset(e for e in entries(lists) if not folded.isdisjoint(map(fold, path_of(e))))
+def _noting_edits(old: Record, new: Record, states: States) -> Record:
+    wanted = new.keywords()
+    removed = old.removed | {(n, spell(n, k)) for n, state in states.items() for k in state.removed}
+    written_back = old.written_back | {name for name, state in states.items() if state.gone_back}
+    return replace(
+        new,
+        removed=removed - ownership.spellings(wanted),
+        written_back=written_back if set(wanted) <= set(old.keywords()) else frozenset(),
+    )
 
 
-def _has_path(some: Iterable[Entry], keyword: Keyword) -> bool:
-    return any(entry[0] != FLAT and path_of(entry) == keyword for entry in some)
-
-
-def _ours(present: Sequence[Entry], record: Record) -> set[Entry]:
-    """The entries that we added, and the copies that hosts have made of them."""
-    written_back = [keyword for keyword in record.former if _has_path(present, keyword)]
-    ours = set(record.added)
-    for keyword in [*record.keywords(), *written_back]:
-        if not _has_path(record.found, keyword):
-            # A host that flattens the path writes the root too. Without it, "scene" is the user's.
-            flattened = (FLAT, keyword[0]) in present
-            parents = set() if flattened else {(FLAT, part) for part in keyword[:-1]}
-            ours |= _traces(keyword) - parents
-    # A keyword that the user had in one list is still theirs when a host copies it to another.
-    had = {path_of(entry) for entry in record.found}
-    ours = {entry for entry in ours if entry in record.added or path_of(entry) not in had}
-    # A flat keyword is the user's too, once they have filed the same word in a hierarchy.
-    newer = [entry for entry in set(present) - ours - record.found if entry[0] != FLAT]
-    claimed = {(FLAT, part) for entry in newer for part in path_of(entry)}
-    return (ours - claimed) & set(present)
-
-
-def _overruled(lists: Lists, old: Record, new: Record) -> set[Entry]:
-    """Our path for a class that the owner chose in a host, and has since changed their mind on."""
-    chosen = {tag.facet: tag.class_name for tag in new.tags if tag.state == State.CONFIRMED}
-    paths = {
-        tag.keyword
-        for tag in old.tags
-        if tag.state == State.CONFIRMED and chosen.get(tag.facet, tag.class_name) != tag.class_name
-    }
-    return {entry for entry in entries(lists) if entry[0] != FLAT and path_of(entry) in paths}
+def _mentions(lists: Lists, words: set[str]) -> frozenset[Entry]:
+    return frozenset(e for e in entries(lists) if not words.isdisjoint(fold_path(path_of(e))))
 
 
 def _drop_carrier_lists(packet: Packet, record: Record, edited: set[str]) -> None:

@@ -1,5 +1,6 @@
 """How a photo's labels follow from guesses and answers. Every change to them goes through here."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 
@@ -15,7 +16,7 @@ from photoclass_plugin.catalog.labels import (
     save_verdicts,
 )
 from photoclass_plugin.catalog.photos import mark_pending
-from photoclass_plugin.records import Facet, State
+from photoclass_plugin.records import Facet, State, time_after
 
 
 def revise(
@@ -61,6 +62,10 @@ def settle(verdicts: Verdicts, facets: Sequence[Facet]) -> None:
         child, (parent_name, needed) = verdicts[facet.name], facet.only_for
         parent = verdicts.get(parent_name, Verdict())
         agrees = parent.state == State.ACCEPTED and parent.class_name == needed
+        overruled = parent.answered and parent.answer != needed
+        if child.answer and overruled and parent.answered_at < child.answered_at:
+            parent.answer, parent.answered_at = needed, child.answered_at
+            parent.class_name = needed
         if child.answered and child.answer and not (parent.answered or agrees):
             # The owner who names a scene has said that this is a photo.
             parent.class_name, parent.confidence, parent.state = needed, 1.0, State.CONFIRMED
@@ -69,10 +74,21 @@ def settle(verdicts: Verdicts, facets: Sequence[Facet]) -> None:
             child.state = None
 
 
-def give_answer(verdicts: Verdicts, facet: str, class_name: str | None) -> Verdict:
+def give_answer(verdicts: Verdicts, facet: str, class_name: str | None, at: float) -> Verdict:
     row = verdicts.setdefault(facet, Verdict())
-    row.answered, row.answer, row.doubted = True, class_name, False
+    row.answered, row.answer, row.doubted, row.answered_at = True, class_name, False, at
     return row
+
+
+def clear_answer(verdicts: Verdicts, facet: str, at: float) -> Verdict:
+    row = give_answer(verdicts, facet, None, at)
+    row.answered = False
+    return row
+
+
+def answer_time(verdicts: Verdicts) -> float:
+    """Now, and after every answer about this photo."""
+    return time_after(max((row.answered_at for row in verdicts.values()), default=0), time.time())
 
 
 def insist(verdicts: Verdicts) -> None:
@@ -84,7 +100,7 @@ def insist(verdicts: Verdicts) -> None:
 def _as_written(verdicts: Verdicts) -> dict[str, tuple[object, ...]]:
     """What XMP depends on. A new confidence alone is not worth rewriting a file."""
     return {
-        facet: (row.state, row.state != State.REVIEW and row.class_name, row.wish)
+        facet: (row.state, row.state != State.REVIEW and row.class_name, row.wish, row.answered_at)
         for facet, row in verdicts.items()
-        if row.state or row.wish
+        if row.state or row.wish or row.answered_at
     }

@@ -13,7 +13,7 @@ from photoclass_plugin.catalog.labels import Verdict, Verdicts, Wish
 from photoclass_plugin.catalog.query import HasClass, parse_class
 from photoclass_plugin.catalog.schema import Presence, photos
 from photoclass_plugin.catalog.search import real_path
-from photoclass_plugin.library.judge.verdicts import give_answer, insist, revise
+from photoclass_plugin.library.judge.verdicts import answer_time, clear_answer, give_answer, revise
 from photoclass_plugin.library.reports import Report
 from photoclass_plugin.library.scan.roots import Paths, spelt_as_on_disk, without_sidecars
 from photoclass_plugin.library.scan.scanning import Pass, apply_settings, classify_files
@@ -21,7 +21,7 @@ from photoclass_plugin.library.search.searching import Terms, selection
 from photoclass_plugin.library.sync.writing import Sync
 from photoclass_plugin.library.workspace import Workspace
 from photoclass_plugin.media.formats import is_image
-from photoclass_plugin.records import NONE, Progress, stamp_of
+from photoclass_plugin.records import NONE, Progress, State, stamp_of
 
 
 @dataclass
@@ -46,12 +46,13 @@ def unlabel(space: Workspace, facet: str, files: Paths, progress: Progress) -> R
     facet = parse_class(f"{facet.partition(':')[0]}:{NONE}", space.facets()).facet
 
     def clear(_: int, verdicts: Verdicts) -> None:
-        if row := verdicts.get(facet):
-            row.answered, row.answer, row.doubted = False, None, False
-            insist(verdicts)
+        if (row := verdicts.get(facet)) and (row.answered or row.doubted):
+            clear_answer(verdicts, facet, answer_time(verdicts)).wish = row.wish or Wish.WANTED
 
     with Sync(space, "label", Report()) as sync:
-        _revise_copies(space, _photos_at(space, files, sync, progress), clear, sync)
+        photo_ids = _photos_at(space, files, sync, progress)
+        sync.write(photo_ids)  # The answer to clear may have been given elsewhere.
+        _revise_copies(space, photo_ids, clear, sync)
     return sync.report
 
 
@@ -89,16 +90,19 @@ def matching_ids(space: Workspace, terms: Terms) -> list[int]:
 
 def withdraw(space: Workspace, receipt: Receipt) -> Report:
     def put_back(photo_id: int, verdicts: Verdicts) -> None:
+        now = answer_time(verdicts)
         for facet, earlier in receipt.earlier[photo_id].items():
             row = verdicts[facet]
             row.answered, row.answer = earlier.answered, earlier.answer
-            row.doubted, row.wish = earlier.doubted, earlier.wish
-        insist(verdicts)
+            row.doubted, row.wish = earlier.doubted, earlier.wish or Wish.WANTED
+            # A slip on a photo under review should leave no sidecar behind.
+            unwritten = earlier.state in (None, State.REVIEW) and not earlier.answered_at
+            row.answered_at = 0 if unwritten else now
 
     with space.catalog.write() as db:
         revise(db, receipt.earlier, put_back)
     with Sync(space, "review", Report()) as sync:
-        sync.write(receipt.earlier)
+        sync.write(receipt.earlier, just_answered=True)
     return sync.report
 
 
@@ -114,8 +118,11 @@ def _answer(space: Workspace, wanted: HasClass, photo_ids: Iterable[int], sync: 
             answers[only_for[0]] = only_for[1]
         earlier = {facet: copy(verdicts.get(facet, Verdict())) for facet in answers}
         receipt.earlier.setdefault(photo_id, earlier)
+        now = answer_time(verdicts)
         for facet, class_name in answers.items():
-            give_answer(verdicts, facet, class_name).wish = Wish.WANTED
+            row = earlier[facet]
+            repeated = row.answered and row.answer == class_name and row.answered_at
+            give_answer(verdicts, facet, class_name, repeated or now).wish = Wish.WANTED
 
     _revise_copies(space, photo_ids, give, sync)
     return receipt
@@ -134,7 +141,7 @@ def _revise_copies(
             revise(db, copies, change)
         to_write |= {at: None for at, presence in copies.items() if presence == Presence.PRESENT}
     sync.report.relabelled += len(to_write)
-    sync.write(to_write)
+    sync.write(to_write, just_answered=True)
 
 
 def _not_current(space: Workspace, paths: Iterable[str]) -> list[str]:

@@ -39,7 +39,7 @@ class Arrival:
     def apply_to(self, verdicts: Verdicts) -> None:
         for facet, row in self.original.items():
             if row.answered:
-                give_answer(verdicts, facet, row.answer)
+                give_answer(verdicts, facet, row.answer, row.answered_at)
             if row.wish in WITHHELD:
                 verdicts.setdefault(facet, Verdict()).wish = row.wish
         for facet in self.stale_facets:

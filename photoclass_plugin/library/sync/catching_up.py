@@ -19,16 +19,15 @@ def finish_interrupted(catalog: Catalog, editor: Editor) -> None:
     """Finds out whether the changes that a killed run announced were made, and tidies up."""
     with catalog.read() as db:
         entries = journal.unfinished(db)
-        owners = rows.photos_by_id(db, [entry.photo_id for entry in entries]) if entries else {}
     made, not_made = list[int](), list[int]()
     for entry in entries:
         try:
             os.stat(os.path.dirname(entry.file))  # While it is offline, there is no telling.
             editor.tidy(Path(entry.file))
-            held = editor.read(Path(rows.path_of(owners[entry.photo_id])), {}).tags
+            was_made = editor.was_made(Path(entry.file), entry.memory)
         except (FileError, OSError):
             continue
-        (made if summary(held) == entry.tags else not_made).append(entry.id)
+        (made if was_made else not_made).append(entry.id)
     if made or not_made:
         with catalog.write() as db:
             journal.conclude(db, made, not_made)

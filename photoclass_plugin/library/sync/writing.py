@@ -21,18 +21,19 @@ from photoclass_plugin.catalog.database import batched, pages
 from photoclass_plugin.catalog.labels import Verdicts, grant_wishes, load_verdicts
 from photoclass_plugin.catalog.schema import photos
 from photoclass_plugin.catalog.vectors import clone_content, drop_unused_contents
-from photoclass_plugin.errors import FileError, cause_of
+from photoclass_plugin.errors import FileError, XmpError, cause_of
 from photoclass_plugin.export.xmp.editor import Change, Editor, Reading
+from photoclass_plugin.export.xmp.files import CHANGED
 from photoclass_plugin.export.xmp.sidecars import is_short
 from photoclass_plugin.library.judge.verdicts import revise
 from photoclass_plugin.library.reports import Report
 from photoclass_plugin.library.scan.describing import hash_file
 from photoclass_plugin.library.scan.walking import xmp_stamp_now
 from photoclass_plugin.library.sync.catching_up import finish_interrupted, follow_moves, summary
-from photoclass_plugin.library.sync.keywords import Keywords
-from photoclass_plugin.library.sync.readback import absorb
+from photoclass_plugin.library.sync.keywords import Keywords, overruling
+from photoclass_plugin.library.sync.readback import absorb, outdate
 from photoclass_plugin.library.workspace import Workspace
-from photoclass_plugin.records import Progress, stamp_of
+from photoclass_plugin.records import Progress, Tag, stamp_of
 
 BATCH = 64
 WRITERS = 4  # Their time goes into waiting for the disk.
@@ -104,7 +105,10 @@ class Sync:
             progress("Writing keywords", done := done + len(page), max(done, total))
 
     def write(
-        self, photo_ids: Iterable[int], imagine: Callable[[int, Verdicts], None] | None = None
+        self,
+        photo_ids: Iterable[int],
+        imagine: Callable[[int, Verdicts], None] | None = None,
+        just_answered: bool = False,
     ) -> None:
         """`imagine` edits the labels for a preview, without storing them."""
         for batch in batched(photo_ids, BATCH):
@@ -114,7 +118,7 @@ class Sync:
                     follow_moves(self._space.catalog, self._editor, batch)
                 jobs = self._load(batch)
                 if not imagine:
-                    self._read_back(jobs)
+                    self._read_back(jobs, just_answered)
                 self._plan(jobs, imagine)
                 if not self._preview:
                     self._make_changes(jobs)
@@ -129,7 +133,7 @@ class Sync:
                 _Job(row, histories[row.id]) for row in rows.photos_by_id(db, photo_ids).values()
             ]
 
-    def _read_back(self, jobs: Sequence[_Job]) -> None:
+    def _read_back(self, jobs: Sequence[_Job], just_answered: bool) -> None:
         for job in jobs:
             job.xmp_stamp = xmp_stamp_now(job.photo.folder, job.photo.name)
             if os.path.exists(job.path):
@@ -139,7 +143,10 @@ class Sync:
         def learn(photo_id: int, verdicts: Verdicts) -> None:
             job = told[photo_id]
             assert job.reading
-            absorb(verdicts, job.reading, job.history, self.report)
+            if just_answered:
+                outdate(verdicts, job.reading)
+            written_before = bool(job.last_written)
+            absorb(verdicts, job.reading, self._keywords.implies, written_before, self.report)
 
         if told:
             with self._space.catalog.write() as db:
@@ -157,9 +164,18 @@ class Sync:
             if tags and not (imagine or job.reading or job.error):
                 job.error = "the photo is not there"
             if not job.error:
-                job.changes = (
-                    _attempt(job, self._editor.plan, job.path, tags, job.last_written) or []
-                )
+                job.changes = _attempt(job, self._changes, job, tags, verdicts[job.photo.id]) or []
+
+    def _changes(self, job: _Job, tags: Sequence[Tag], verdicts: Verdicts) -> list[Change]:
+        undo = self._command == "undo"
+        changes = self._editor.plan(
+            job.path, tags, job.last_written, overrule=overruling(verdicts, undo), undo=undo
+        )
+        # An edit made since we read would pass for our own, or be written over.
+        rewrites = job.reading and any(change.old_packet for change in changes)
+        if rewrites and xmp_stamp_now(job.photo.folder, job.photo.name) != job.xmp_stamp:
+            raise XmpError(CHANGED)
+        return changes
 
     def _make_changes(self, jobs: Sequence[_Job]) -> None:
         if not (busy := [job for job in jobs if job.changes]):
