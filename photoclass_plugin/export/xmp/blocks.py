@@ -17,7 +17,7 @@ from photoclass_plugin.media.formats import is_raw
 
 PNG_XMP_KEY = b"XML:com.adobe.xmp"
 TIFF_XMP, TIFF_EXIF = 700, 34665
-_TIFF_IPTC, _TIFF_PHOTOSHOP, _PANASONIC_JPEG = 33723, 34377, 46
+_TIFF_IPTC, _TIFF_PHOTOSHOP, _TIFF_GPS, _PANASONIC_JPEG = 33723, 34377, 34853, 46
 _TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"IIRO", b"IIRS", b"MMOR", b"IIU\0")
 _PNG_PROFILES = (b"xmp", b"exif", b"APP1", b"iptc", b"8bim")
 _XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
@@ -33,7 +33,10 @@ class Blocks:
     """A JPEG's Extended XMP: by GUID, its pieces by offset."""
     iptc: bytes = b""
     exif: dict[int, bytes] = field(default_factory=dict)
-    """The values of legacy.EXIF_TAGS."""
+    """The short values of the first and the EXIF directory, and any of legacy.EXIF_TAGS."""
+    gps: dict[int, bytes] = field(default_factory=dict)
+    comment: bytes = b""
+    """A JPEG's comment segment."""
 
 
 def read_blocks(photo: Path, extract: Callable[[Path], bytes]) -> Blocks:
@@ -79,6 +82,8 @@ def _identify(head: bytes) -> tuple[str, Callable[[BinaryIO, Blocks], None] | No
 def _jpeg(file: BinaryIO, blocks: Blocks, start: int = 0) -> None:
     photoshop = []
     for part in containers.jpeg_segments(file, start):
+        if part.kind == b"\xfe":
+            blocks.comment = blocks.comment or content(file, part)
         if part.kind not in (containers.APP1, containers.APP13):
             continue
         signature, _, data = content(file, part).partition(b"\0")
@@ -100,7 +105,7 @@ def _exif(data: bytes, blocks: Blocks) -> None:
         inner = Blocks("exif")
         with suppress(XmpError, *_DAMAGE):
             _tiff(io.BytesIO(data[min(starts) :]), inner)
-        blocks.exif = inner.exif | blocks.exif
+        blocks.exif, blocks.gps = inner.exif | blocks.exif, inner.gps | blocks.gps
         blocks.iptc = blocks.iptc or inner.iptc
 
 
@@ -110,9 +115,13 @@ def _tiff(file: BinaryIO, blocks: Blocks) -> None:
     with suppress(XmpError, IndexError):
         if TIFF_EXIF in values:
             values = tiff.directory(tiff.numbers(values[TIFF_EXIF])[0])[0] | values
-    for tag in values.keys() & legacy.EXIF_TAGS:
+    with suppress(XmpError, LookupError):
+        gps = tiff.directory(tiff.numbers(values[_TIFF_GPS])[0])[0]
+        blocks.gps = {tag: content(file, part) for tag, part in gps.items()}
+    for tag, part in values.items():
+        if part.size > 256 and tag not in legacy.EXIF_TAGS:
+            continue
         with suppress(XmpError):
-            part = values[tag]
             numbers = tiff.numbers(part)[:1] if part.kind in b"Hh" else None
             blocks.exif[tag] = b"%d" % numbers[0] if numbers else content(file, part)
     if TIFF_XMP in values:
@@ -217,6 +226,9 @@ def _cr3(file: BinaryIO, blocks: Blocks) -> None:
                 for inner in boxes(file, box, skip=16):
                     if inner.kind in (b"CMT1", b"CMT2"):
                         _exif(content(file, inner), blocks)
+                    elif inner.kind == b"CMT4":
+                        _exif(content(file, inner), gps := Blocks("exif"))
+                        blocks.gps = gps.exif
 
 
 def _heif(file: BinaryIO, blocks: Blocks) -> None:

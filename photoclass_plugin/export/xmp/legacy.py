@@ -30,6 +30,7 @@ _EXIF = {0x10E: "dc:description", 0x13B: "dc:creator", 0x8298: "dc:rights", 0x47
 _WINDOWS = {0x9C9B: "dc:title", 0x9C9C: "dc:description", 0x9C9D: "dc:creator", 0x9C9E: FLAT}
 
 EXIF_TAGS = frozenset({*_EXIF, *_WINDOWS, ORIENTATION, DATE_MODIFIED, DATE_TAKEN, DATE_DIGITIZED})
+EXIF_TAGS |= {0x9286}  # UserComment.
 FIELDS = frozenset({*_IPTC.values(), *_EXIF.values()} - {FLAT})
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
