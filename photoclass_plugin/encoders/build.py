@@ -13,6 +13,7 @@ from safetensors import safe_open
 
 from photoclass_plugin.encoders.graph import Graph, Layer
 from photoclass_plugin.encoders.sources import (
+    CHECKSUMS_FILE,
     GRAPH_FILE,
     PROBE_FILE,
     SOURCES,
@@ -20,6 +21,7 @@ from photoclass_plugin.encoders.sources import (
     WEIGHTS_FILE,
     Source,
 )
+from photoclass_plugin.encoders.store import checksums, is_intact
 from photoclass_plugin.encoders.towers import TOWERS
 from photoclass_plugin.errors import PhotoclassError
 
@@ -31,17 +33,18 @@ def build(name: str, target: Path, folder: Path | None = None) -> None:
     """Creates the folder `target` whole or not at all. A second builder waits for the first."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(target.with_suffix(".lock")):
-        if (target / GRAPH_FILE).exists():
+        if is_intact(target):
             return
         files = fetch(SOURCES[name], folder)
         draft = target.with_suffix(".draft")
-        for leftover in (draft, target):
-            shutil.rmtree(leftover, ignore_errors=True)
+        shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
         convert(name, files, draft)
+        (draft / CHECKSUMS_FILE).write_bytes(checksums(draft))
         for path in draft.iterdir():
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
+        shutil.rmtree(target, ignore_errors=True)
         draft.rename(target)
 
 

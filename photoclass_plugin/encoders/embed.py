@@ -3,7 +3,7 @@
 import os
 import string
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +52,9 @@ def tokenize(graph: Path, text: str) -> np.ndarray:
 
 
 def _embed(graph: Path, tokens: np.ndarray) -> np.ndarray:
-    vector = _session(graph).run(None, {"input": tokens})[0].reshape(WIDTH)
+    vector = (
+        _session(graph, graph.stat().st_mtime_ns).run(None, {"input": tokens})[0].reshape(WIDTH)
+    )
     return vector / np.linalg.norm(vector)
 
 
@@ -63,8 +65,9 @@ def _tokenizer(graph: Path) -> Any:
     return SentencePieceProcessor(model_proto=graph.with_name(TOKENIZER_FILE).read_bytes())
 
 
-@cache
-def _session(graph: Path) -> Any:
+@lru_cache(maxsize=3)
+def _session(graph: Path, built: int) -> Any:
+    """`built` makes a long-lived worker drop a damaged network once that has been rebuilt."""
     # x86 processors without VNNI saturate in the fast int8 kernel. The safe kernel gives the same
     # results but takes 60% longer, so it is used only where the fast one gets a known sum wrong.
     probe = _open(graph.with_name(PROBE_FILE), safe_kernel=False)

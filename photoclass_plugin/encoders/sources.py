@@ -12,6 +12,7 @@ WEIGHTS_FILE = "model.safetensors"
 TOKENIZER_FILE = "spiece.model"
 GRAPH_FILE = "graph.onnx"
 PROBE_FILE = "probe.onnx"
+CHECKSUMS_FILE = "checksums.txt"
 
 
 @dataclass(frozen=True)

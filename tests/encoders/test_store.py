@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 import threading
@@ -13,6 +14,7 @@ from photoclass_plugin.encoders.build import fetch
 from photoclass_plugin.encoders.embed import embed_image
 from photoclass_plugin.encoders.sources import DINOV2, WEIGHTS_FILE
 from photoclass_plugin.errors import PhotoclassError
+from photoclass_plugin.folders import networks_folder
 from tests.encoders.samples import landscape
 
 
@@ -116,6 +118,19 @@ def test_a_killed_build_leaves_nothing_that_passes_for_a_network(hub, cache, wei
     assert works(store.prepare("semantic", weights.parent), expected)
     assert not target.with_suffix(".draft").exists()
     assert not hub.requests
+
+
+@pytest.mark.parametrize("damage", ["graph.weights", "graph.onnx", "probe.onnx", "checksums.txt"])
+def test_a_damaged_network_is_rebuilt_even_under_a_running_worker(cache, weights, expected, damage):
+    graph = store.cached_graph("semantic")
+    shutil.copytree(networks_folder() / graph.parent.name, graph.parent)
+    with graph.with_name(damage).open("r+b") as file:
+        file.write(bytes(1 << 20 if damage == "graph.weights" else 9))
+    if damage == "graph.weights":
+        assert not works(graph, expected)
+    assert not store.is_intact(graph.parent)
+    assert works(store.prepare("semantic", weights.parent), expected)
+    assert store.is_intact(graph.parent)
 
 
 def test_a_cached_network_runs_without_the_tools_that_built_it(expected):
