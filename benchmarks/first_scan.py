@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-import pi_heif
+import pillow_heif
 import rawpy
 from libraries import camera_jpeg, copies
 from PIL import Image
@@ -86,7 +86,7 @@ def _decode(file: Path) -> None:
         with rawpy.imread(str(file)) as raw:
             raw.postprocess(half_size=True)
     else:
-        pi_heif.register_heif_opener(decode_threads=1)
+        pillow_heif.register_heif_opener(decode_threads=1)
         Image.open(file).convert("RGB").resize((224, 224))
 
 

@@ -23,6 +23,7 @@ DEBIAN_PACKAGES = {
     "darktable-cli": "darktable",
     "Rscript": "r-cran-rpart",
     "setpriv": "util-linux",
+    "convert": "imagemagick",
     "heif-enc": "libheif-examples",
 }
 

@@ -9,6 +9,7 @@ from typing import BinaryIO
 from PIL import Image
 
 from photoclass_plugin.errors import ImageError, cause_of
+from photoclass_plugin.media import orientation
 from photoclass_plugin.media.colour import to_srgb
 from photoclass_plugin.media.formats import is_raw
 from photoclass_plugin.media.frame import Frame, Request
@@ -42,8 +43,11 @@ def load(
     with open(path, "rb") as file:
         name = _identify(file, path.name)
         frame = _read(name, file, Request(side, allow_preview, smallest_preview))
-    pixels = upright(to_srgb(frame.pixels, frame.profile or frame.exif.profile), frame.orientation)
-    width, height = frame.size[::-1] if frame.orientation > 4 else frame.size
+    turn = orientation.chosen(path, frame, name)
+    pixels = to_srgb(frame.pixels, frame.profile or frame.exif.profile)
+    if turn != frame.applied:
+        pixels = upright(upright(pixels, {6: 8, 8: 6}.get(frame.applied, frame.applied)), turn)
+    width, height = frame.size[::-1] if (turn > 4) != (frame.applied > 4) else frame.size
     camera: dict[str, float | str] = {"format": name, **frame.exif.camera}
     return Picture(pixels, frame.source, width, height, frame.exif.taken, camera)
 

@@ -32,7 +32,8 @@ class Exif:
         with contextlib.suppress(Exception):
             self._pillow = read()
         self._shot = self._directory(IFD.Exif)
-        self.orientation = int(value) if 1 <= (value := self._number(Tag.Orientation)) <= 8 else 1
+        self.has_orientation = 1 <= self._number(Tag.Orientation) <= 8
+        self.orientation = int(self._number(Tag.Orientation)) if self.has_orientation else 1
         self.taken = self.date(Tag.DateTimeOriginal) or self.date(Tag.DateTimeDigitized)
         self.camera = self._camera()
         self.profile = self._profile()

@@ -27,3 +27,5 @@ class Frame:
     profile: Profile | None = None
     orientation: int = 1  # the EXIF orientation that is still to be applied
     source: Source = "decode"
+    applied: int = 1  # the EXIF orientation that the decoder has applied already
+    xmp: bytes = b""

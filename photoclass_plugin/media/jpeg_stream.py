@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import product
+from zlib import crc32
 
 import numpy as np
 from PIL import Image
@@ -13,22 +15,21 @@ from photoclass_plugin.media.shrink import Size, fitted, shrink
 
 START, END, START_OF_SCAN = b"\xff\xd8", b"\xff\xd9", b"\xff\xda"
 _LAST_SEGMENT = re.compile(rb"\xff+[\xd8\xd9]|\xff*$")
+_EMPTY_SEGMENT = re.compile(rb"\xff[\xe0\xee](?=\0[\x06-\x0d](?:JFIF|Adobe))")
+_NOISE = bytes(167 * n % 255 for n in range(1, 65))  # any bits that hold no marker
 _READ_AHEAD = bytes(16)  # libjpeg fetches a few bytes more than it decodes
 _CHUNK = 1 << 17
 
 
 class JpegStream:
     def __init__(self, data: bytes) -> None:
-        self.data = data
-        stream = BytesIO(data)
         try:
-            self.header = JpegImageFile(stream)
-        except (OSError, SyntaxError):
-            if stream.tell() >= len(data):
-                raise TruncatedError from None
-            raise
+            self.header, self._start = _open(data)
+        except (OSError, SyntaxError):  # Pillow trips on these, so they are made comments.
+            data = _EMPTY_SEGMENT.sub(b"\xff\xfe", data, count=2)
+            self.header, self._start = _open(data)
+        self.data = data
         self.size: Size = self.header.size
-        self._start = stream.tell()
         self._end = _next_marker(data, self._start)
         # The scan's header has two bytes for each component that the scan holds.
         holds_all = data.startswith(START_OF_SCAN, self._start - 8 - 2 * self.header.layers)
@@ -36,26 +37,25 @@ class JpegStream:
 
     def is_closed(self) -> bool:
         """Do the scans run up to an end marker? Whatever follows that is not our business."""
-        at = self._end
+        return self.data.startswith(END, self._scans()[1])
+
+    def _scans(self) -> tuple[list[bytes], int]:
+        """The header of each scan, and where the last one ends."""
+        first = self.data.rfind(START_OF_SCAN, 0, self._start)
+        headers, at = [self.data[first + 4 : self._start]], self._end
         while not self.single_scan and not _LAST_SEGMENT.match(self.data, at):
             length = int.from_bytes(self.data[at + 2 : at + 4])
+            if self.data.startswith(START_OF_SCAN, at):
+                headers.append(self.data[at + 4 : at + 2 + length])
             at = _next_marker(self.data, at + 2 + length)
-        return self.data.startswith(END, at)
+        return headers, at
 
     def decode(self, side: int) -> np.ndarray:
         """Grey, RGB or CMYK, decoded at the smallest scale that still covers `side`."""
         size = fitted(self.size, side)
         scale = max(s for s in (1, 2, 4, 8) if s == 1 or max(self.size) >= s * side)
         require_memory(self.size, 4 / scale**2 + self._coefficient_bytes(), 2 * len(self.data))
-        data = self._checked_data()
-        image = JpegImageFile(BytesIO(data))
-        image.draft(None, size)
-        image.decodermaxblock = len(data)  # Arithmetic decoding can't pause for more.
-        try:
-            image.load()
-        except OSError as error:
-            raise TruncatedError if "truncated" in str(error) else error from None
-        return shrink(image, size)
+        return shrink(_decoded(self._checked_data(), size), size)
 
     def top_rows(self) -> Iterator[tuple[np.ndarray, float, float]]:
         """Decodes a single RGB scan at an eighth of its size, a little further at each step.
@@ -90,15 +90,52 @@ class JpegStream:
         return 2 * sum(samples) / max(samples)
 
     def _checked_data(self) -> bytes:
-        if not self.single_scan:
-            if not self.is_closed():
-                raise TruncatedError
-            return self.data
-        # At a marker libjpeg paints what is missing grey, and it takes zeros for pixels. Given
-        # neither, it runs out of data unless the whole picture is there.
-        if self.is_closed():
-            return b"".join((memoryview(self.data)[: self._end], _READ_AHEAD))
-        return self.data[: self._end].rstrip(b"\0\xff")
+        headers, end = self._scans()
+        data: bytes | memoryview = memoryview(self.data)[:end]
+        if not self.data.startswith(END, end):
+            data = self._whole_without_end_marker(self.data[:end], headers)
+        # At a marker libjpeg paints what is missing grey. Given none, it runs out of data unless
+        # the whole picture is there.
+        return b"".join((data, _READ_AHEAD if self.single_scan else END))
+
+    def _whole_without_end_marker(self, data: bytes, headers: list[bytes]) -> bytes:
+        """It is whole if no scan is missing, and if further bytes would change no pixel."""
+        data = data[: len(data.rstrip(b"\0")) + 2]  # More zeros than that were never written.
+        data += b"\0" * data.endswith(b"\xff")
+        finished = set()
+        for header in filter(lambda header: len(header) > 5, headers):
+            first, last, bits = header[-3:] if self.header.info.get("progressive") else (0, 63, 0)
+            if bits & 15 == 0:  # This scan holds the lowest bit of its coefficients.
+                finished |= set(product(header[1:-3:2], range(first, last + 1)))
+        if len(finished) < 64 * self.header.layers:
+            raise TruncatedError
+        require_memory(self.size, 8 + self._coefficient_bytes(), 2 * len(data))
+        if len({crc32(_decoded(data + tail + END).tobytes()) for tail in (b"", _NOISE)}) > 1:
+            raise TruncatedError
+        return data
+
+
+def _open(data: bytes) -> tuple[JpegImageFile, int]:
+    """The header, and where the first scan's data starts."""
+    stream = BytesIO(data)
+    try:
+        header = JpegImageFile(stream)
+    except (OSError, SyntaxError):
+        if stream.tell() >= len(data):
+            raise TruncatedError from None
+        raise
+    return header, stream.tell()
+
+
+def _decoded(data: bytes, size: Size | None = None) -> JpegImageFile:
+    image = JpegImageFile(BytesIO(data))
+    image.draft(None, size)
+    image.decodermaxblock = len(data)  # Arithmetic decoding can't pause for more.
+    try:
+        image.load()
+    except OSError as error:
+        raise TruncatedError if "truncated" in str(error) else error from None
+    return image
 
 
 def _next_marker(data: bytes, start: int) -> int:

@@ -23,11 +23,8 @@ def resized(pixels: np.ndarray, size: Size) -> np.ndarray:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
-def shrink(image: Image.Image | np.ndarray, size: Size, white: float | None = None) -> np.ndarray:
-    """8-bit grey, RGB or CMYK on white. Works in bands, so a large image is never copied whole.
-
-    `white` is the brightest sample value, if that is not what the samples' type implies.
-    """
+def shrink(image: Image.Image | np.ndarray, size: Size) -> np.ndarray:
+    """8-bit grey, RGB or CMYK on white. Works in bands, so a large image is never copied whole."""
     width, height = size_of(image)
     is_rgb = isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.shape[2:] == (3,)
     if is_rgb and width * height <= BAND_PIXELS:  # A thumbnail, or one tile.
@@ -35,29 +32,27 @@ def shrink(image: Image.Image | np.ndarray, size: Size, white: float | None = No
     # Whole-number averaging is quick, and leaves the area filter twice the pixels that it returns.
     across, down = max(1, width // (2 * size[0])), max(1, height // (2 * size[1]))
     rows = down * max(1, BAND_PIXELS // (width * down))
-    bands = (_band(image, top, min(top + rows, height), white) for top in range(0, height, rows))
+    bands = (_band(image, top, min(top + rows, height)) for top in range(0, height, rows))
     reduced = [np.asarray(_on_white(band).reduce((across, down))) for band in bands]
     return resized(np.vstack(reduced), size)
 
 
-def _band(
-    image: Image.Image | np.ndarray, top: int, bottom: int, white: float | None
-) -> Image.Image:
+def _band(image: Image.Image | np.ndarray, top: int, bottom: int) -> Image.Image:
     if isinstance(image, np.ndarray):
-        samples = _eight_bits(image[top:bottom], white)
+        samples = _eight_bits(image[top:bottom])
         return Image.fromarray(samples[..., 0] if samples.shape[2:] == (1,) else samples)
     band = image.crop((0, top, image.width, bottom))
     if band.mode[0] not in "IF":
         return band
     samples = np.asarray(band)
     clear = samples == band.info.get("transparency", np.nan)
-    return Image.fromarray(np.where(clear, np.uint8(255), _eight_bits(samples, white)))
+    return Image.fromarray(np.where(clear, np.uint8(255), _eight_bits(samples)))
 
 
-def _eight_bits(samples: np.ndarray, white: float | None) -> np.ndarray:
+def _eight_bits(samples: np.ndarray) -> np.ndarray:
     if samples.dtype == np.uint8:
         return samples
-    white = white or (1.0 if samples.dtype.kind == "f" else np.iinfo(samples.dtype).max)
+    white = 1.0 if samples.dtype.kind == "f" else np.iinfo(samples.dtype).max
     scaled = np.nan_to_num(samples.astype(np.float32)).clip(0, white) * (255 / white)
     return scaled.round().astype(np.uint8)
 

@@ -3,16 +3,24 @@
 import contextlib
 import struct
 from collections.abc import Iterator
+from io import BytesIO
 from typing import Any, BinaryIO
 
 from PIL.ExifTags import Base as Tag
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from photoclass_plugin.errors import ImageError
-from photoclass_plugin.media.limits import TruncatedError, file_size, read_at, require_written
+from photoclass_plugin.media.limits import (
+    TruncatedError,
+    file_size,
+    read_at,
+    read_whole,
+    require_written,
+)
 
 Directory = ImageFileDirectory_v2
 
+SENSOR_DATA = (32803, 34892)  # as PhotometricInterpretation: a colour mosaic, or linear RAW
 _MOST_DIRECTORIES = 10_000
 _BIG_TIFF = (b"II+\0", b"MM\0+")
 
@@ -40,6 +48,15 @@ def directories(file: BinaryIO) -> Iterator[Directory]:
         directory.load(file)
         yield directory
         waiting += [directory.next, *values(directory, Tag.SubIFDs)]
+
+
+def starting_at(file: BinaryIO, directory: Directory) -> BinaryIO:
+    """A copy of the file in which this directory is the first."""
+    copy = BytesIO(data := read_whole(file))
+    width = 8 if data.startswith(_BIG_TIFF) else 4
+    copy.seek(width)
+    copy.write((directory.offset or 0).to_bytes(width, "little" if data[:2] == b"II" else "big"))
+    return copy
 
 
 def values(directory: Directory, tag: int) -> tuple[Any, ...]:
@@ -70,7 +87,8 @@ def require_pixels(file: BinaryIO, directory: Directory) -> None:
 def holds_sensor_data(file: BinaryIO) -> bool:
     """Tells a misnamed RAW file, whose first image is at most a thumbnail, from a TIFF."""
     with contextlib.suppress(ImageError, OSError, ValueError, TypeError, OverflowError):
-        first = next(directories(file), Directory())
-        reduced = first.get(Tag.NewSubfileType) == 1
-        return Tag.DNGVersion in first or (reduced and Tag.SubIFDs in first)
+        return any(
+            Tag.DNGVersion in page or page.get(Tag.PhotometricInterpretation) in SENSOR_DATA
+            for page in directories(file)
+        )
     return False  # The TIFF reader will say what is wrong.

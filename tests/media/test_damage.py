@@ -1,15 +1,18 @@
 import contextlib
+import re
 import struct
 import zlib
+from io import BytesIO
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFile
 
 from photoclass_plugin.errors import ImageError
 from photoclass_plugin.media import limits
-from tests.media.samples import encoded, scene
+from photoclass_plugin.media.jpeg_stream import JpegStream
+from tests.media.samples import distance, encoded, scene
 
 MOTION_VIDEO = b"\0\0\0\x18ftypmp42" + bytes(range(256)) * 9 + b"\xff\xd9"
 
@@ -79,6 +82,40 @@ def test_a_damaged_header_gives_a_picture_or_an_image_error(
         data[place] = value
     with contextlib.suppress(ImageError):
         assert load_bytes(data, allow_preview=True).pixels.shape[2] == 3
+
+
+JPEG_CODINGS = [{}, {"optimize": True}, {"progressive": True}, {"restart_marker_rows": 1}]
+
+
+@pytest.mark.parametrize("options", JPEG_CODINGS, ids=str)
+@pytest.mark.parametrize("tail", [b"", b"\xff", bytes(500)], ids=len)
+@settings(max_examples=8)
+@given(seed=st.integers(0, 999))
+def test_a_whole_jpeg_needs_no_end_marker(options, tail, load_bytes, seed):
+    data = encoded(scene(seed, (700, 96)), "JPEG", **options)
+    assert (load_bytes(data[:-2] + tail).pixels == load_bytes(data).pixels).all()
+
+
+@pytest.mark.parametrize("options", JPEG_CODINGS, ids=str)
+def test_a_jpeg_cut_at_a_marker_or_near_its_end_is_refused(options, load_bytes):
+    data = encoded(scene(size=(700, 96)), "JPEG", **options)
+    markers = [found.start() for found in re.finditer(rb"\xff[\xc4\xd0-\xd7\xda]", data)]
+    for end in (*markers, *range(len(data) - 40, len(data) - 6)):
+        with pytest.raises(ImageError):
+            load_bytes(data[:end])
+
+
+@pytest.mark.parametrize("segment", [b"\xe0\0\7JFIF\0", b"\xee\0\7Adobe"], ids=["JFIF", "Adobe"])
+def test_an_empty_segment_is_passed_over(segment, load_bytes):
+    data = encoded(scene(size=(64, 48)), "JPEG")
+    assert (load_bytes(data[:3] + segment + data[2:]).pixels == load_bytes(data).pixels).all()
+
+
+def test_pillow_still_has_the_private_parts_that_are_used():
+    image = Image.open(BytesIO(data := encoded(scene(), "JPEG")))
+    assert image.decodermaxblock == ImageFile.MAXBLOCK
+    rows, share, _ = next(found for found in JpegStream(data).top_rows() if len(found[0]) > 9)
+    assert distance(rows[..., :3], scene().crop((0, 0, 1200, round(800 * share)))) < 5
 
 
 def jpeg_claiming(width, height, **options):

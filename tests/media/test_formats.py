@@ -134,3 +134,9 @@ def test_real_files_load_and_stubs_are_explained(shared):
             failed[path.name] = str(error)
     assert all("stub" in name for name in failed), failed
     assert all("truncated" in text or "RAW" in text for text in failed.values()), failed
+
+
+def test_real_files_that_are_odd_but_whole(shared):
+    photos = [path for path in (shared / "wild/odd").iterdir() if is_image(path.name)]
+    flat = [path.name for path in photos if load(path, allow_preview=True).pixels.std() < 10]
+    assert len(photos) > 5 and flat == ["canon_r5.HIF"]  # It is black in every decoder.

@@ -1,7 +1,7 @@
 import struct
 from io import BytesIO
 
-import pi_heif
+import pillow_heif
 import pytest
 from PIL import Image
 
@@ -147,7 +147,7 @@ def phone(program, tmp_path_factory):
 def test_heic_tiles_and_thumbnail_lie_as_libheif_lays_them(turns, mirror, phone, load_bytes):
     mirrors = [] if mirror is None else [prop(b"imir", bytes([mirror]))]
     data = phone[1](properties=[prop(b"irot", bytes([turns])), *mirrors])
-    expected = pi_heif.open_heif(data).to_pillow()
+    expected = pillow_heif.open_heif(data).to_pillow()
     for allow_preview, source in (False, "decode"), (True, "preview"):
         picture = load_bytes(data, allow_preview=allow_preview)
         assert (picture.source, (picture.width, picture.height)) == (source, expected.size)

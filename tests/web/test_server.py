@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import subprocess
+import threading
 import webbrowser
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -156,6 +157,16 @@ def test_a_port_is_held_while_serving_and_freed_after(library):
             serving(library, port=port).__enter__()
     with serving(library, port=port) as second:
         assert second.address != first.address and Client(second.address).request("").status == 200
+
+
+def test_waitress_is_stopped_through_its_private_parts(library):
+    before = set(threading.enumerate())
+    with serving(library) as page:
+        assert Client(page.address).request("").status == 200
+        started = [t for t in set(threading.enumerate()) - before if "waitress" in t.name]
+    for thread in started:
+        thread.join(5)
+    assert started and not any(thread.is_alive() for thread in started)
 
 
 def test_an_idle_page_frees_its_workers(configure, tmp_path, monkeypatch):

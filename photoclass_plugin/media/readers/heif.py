@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
-import pi_heif
+import pillow_heif
 from PIL import Image
 
 from photoclass_plugin.media.exif import Exif
@@ -18,7 +18,7 @@ from photoclass_plugin.media.limits import read_whole, require_memory
 from photoclass_plugin.media.previews import SMALLEST_PREVIEW, Preview, Region, worth_trying
 from photoclass_plugin.media.shrink import Size, fitted, shrink
 
-pi_heif.options.DECODE_THREADS = 0
+pillow_heif.options.DECODE_THREADS = 0
 
 _DECODER_BYTES = 8  # a pixel, and twice that beyond 8 bits
 _MOST_TILES_TRIED = 6
@@ -27,22 +27,26 @@ _MOST_TILES_TRIED = 6
 def read(file: BinaryIO, request: Request) -> Frame:
     data = read_whole(file)
     items = Items(data)
-    image, exif = items.primary, items.exif
+    image, exif, xmp = items.primary, items.exif, items.xmp
     tiles = image.links.get(b"dimg", [])
     profile = image.profile or (tiles[0].profile if tiles else None)
     tiled = image.kind == b"grid" and {tile.kind for tile in tiles} == {b"hvc1"}
     if not tiled or items.has_alpha or image.bodies(b"clap"):
-        return Frame(*_decode(data, request.side), exif, profile)
+        return Frame(
+            *_decode(data, request.side), exif, profile, applied=image.orientation, xmp=xmp
+        )
 
     grid = _Grid(image)
-    if request.allow_preview and worth_trying(image.size, exif, items.xmp):
+    if request.allow_preview and worth_trying(image.size, exif, xmp):
         with contextlib.suppress(Exception):  # A broken thumbnail is no fault of the picture.
             for thumbnail in _thumbnails(items, exif, max(request.side, SMALLEST_PREVIEW)):
                 preview = Preview.shaped_like(image.size, thumbnail, request.smallest_preview)
                 if preview and grid.agrees_with(preview):
                     pixels = preview.within(request.side)
-                    return Frame(pixels, image.size, exif, profile, image.orientation, "preview")
-    return Frame(grid.decode(request.side), image.size, exif, profile, image.orientation)
+                    return Frame(
+                        pixels, image.size, exif, profile, image.orientation, "preview", xmp=xmp
+                    )
+    return Frame(grid.decode(request.side), image.size, exif, profile, image.orientation, xmp=xmp)
 
 
 class _Grid:
@@ -108,7 +112,7 @@ def _thumbnails(items: Items, exif: Exif, side: int) -> Iterator[np.ndarray]:
 
 def _decode(data: bytes, side: int) -> tuple[np.ndarray, Size]:
     """A file's primary image, turned upright by libheif and shrunk, and its full size."""
-    file = pi_heif.open_heif(data, remove_stride=False)
+    file = pillow_heif.open_heif(data, remove_stride=False)
     image = file[file.primary_index]
     deep = image.info["bit_depth"] > 8
     require_memory(image.size, _DECODER_BYTES * (2 if deep else 1), 2 * len(data))

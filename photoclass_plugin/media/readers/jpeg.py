@@ -10,7 +10,7 @@ from PIL import Image
 from photoclass_plugin.media.exif import Exif
 from photoclass_plugin.media.frame import Frame, Request
 from photoclass_plugin.media.jpeg_stream import START, JpegStream
-from photoclass_plugin.media.limits import TruncatedError, read_whole
+from photoclass_plugin.media.limits import read_whole
 from photoclass_plugin.media.picture import Source
 from photoclass_plugin.media.previews import SMALLEST_PREVIEW, Preview, worth_trying
 
@@ -30,8 +30,8 @@ def read_bytes(data: bytes, request: Request) -> Frame:
     previews = [exif.thumbnail]
     for kind, further in _further_images(jpeg):
         with contextlib.suppress(SyntaxError, OSError):  # Only its being cut short matters.
-            if not JpegStream(further).is_closed():
-                raise TruncatedError
+            if not (stream := JpegStream(further)).is_closed():
+                stream.decode(SMALLEST_PREVIEW)
         if kind == _MP_PREVIEW:
             previews.append(further)
 
@@ -41,7 +41,8 @@ def read_bytes(data: bytes, request: Request) -> Frame:
     source: Source = "preview"
     if pixels is None:
         pixels, source = jpeg.decode(request.side), "decode"
-    return Frame(pixels, jpeg.size, exif, info.get("icc_profile"), exif.orientation, source)
+    profile, xmp = info.get("icc_profile"), info.get("xmp", b"")
+    return Frame(pixels, jpeg.size, exif, profile, exif.orientation, source, xmp=xmp)
 
 
 def _further_images(jpeg: JpegStream) -> Iterator[tuple[int, bytes]]:

@@ -36,7 +36,8 @@ def read(file: BinaryIO, request: Request) -> Frame:
         data = data[: len(data.rstrip(b"\0")) + ZERO_TAIL - 1]
     parts = _codestream(data)
     require_not_zeros(parts[-1])
-    require_memory(_size(b"".join(part[:16] for part in parts[:16])), _BYTES_PER_PIXEL, len(data))
+    size, applied = _header(b"".join(part[:16] for part in parts[:16]))
+    require_memory(size, _BYTES_PER_PIXEL, len(data))
     try:
         is_jpeg, info, samples, icc, found = Decoder(num_threads=0)(data)
     except RuntimeError:  # Its text says only how to debug libjxl.
@@ -48,7 +49,10 @@ def read(file: BinaryIO, request: Request) -> Frame:
     image = image.reshape(info.height, info.width, -1)
     pixels = shrink(image, fitted(size, request.side))
     exif = next((exif_block(bytes(box.data)) for box in found if box.box_type == b"Exif"), None)
-    return Frame(pixels, size, Exif.parse(exif), bytes(icc) if icc else None)
+    xmp = b"".join(bytes(box.data) for box in found if box.box_type == b"xml ")
+    return Frame(
+        pixels, size, Exif.parse(exif), bytes(icc) if icc else None, applied=applied, xmp=xmp
+    )
 
 
 def _codestream(data: bytes) -> list[memoryview]:
@@ -65,8 +69,8 @@ def _codestream(data: bytes) -> list[memoryview]:
     raise TruncatedError
 
 
-def _size(header: bytes) -> Size:
-    """The plugin decodes before it tells the size, so that is read here."""
+def _header(header: bytes) -> tuple[Size, int]:
+    """Size and orientation. The plugin tells the first only after decoding, the second never."""
     bits = int.from_bytes(header[len(_BARE) :], "little")
 
     def take(count: int) -> int:
@@ -81,5 +85,8 @@ def _size(header: bytes) -> Size:
     height = take_side()
     if ratio := take(3):
         across, down = _RATIOS[ratio - 1]
-        return height * across // down, height
-    return take_side(), height
+        width = height * across // down
+    else:
+        width = take_side()
+    all_default = take(1)
+    return (width, height), take(3) + 1 if not all_default and take(1) else 1

@@ -15,7 +15,7 @@ from photoclass_plugin.media.boxes import find
 from photoclass_plugin.media.exif import Exif
 from photoclass_plugin.media.frame import Frame, Request
 from photoclass_plugin.media.limits import TruncatedError, read_whole, require_memory
-from photoclass_plugin.media.readers import jpeg
+from photoclass_plugin.media.readers import jpeg, tiff
 from photoclass_plugin.media.shrink import Size, fitted, shrink, size_of
 from photoclass_plugin.media.tiff_directories import (
     Directory,
@@ -36,6 +36,8 @@ _RW2_VARIABLE_LENGTH = 8
 
 def read(file: BinaryIO, request: Request) -> Frame:
     data = read_whole(file)
+    if frame := _jpeg_xl_dng(data, request):
+        return frame
     listed_whole = _lists_only_what_it_holds(data)
     with rawpy.RawPy() as raw:
         try:
@@ -55,13 +57,36 @@ def read(file: BinaryIO, request: Request) -> Frame:
             cause = error.args[0]
             raise ValueError(cause.decode() if isinstance(cause, bytes) else cause) from None
 
-    exif = Exif.of_tiff(BytesIO(data))
+    exif, applied = Exif.of_tiff(BytesIO(data)), 1
     if not exif.taken:  # LibRaw puts what it knows in the preview, the time under another tag.
         exif = frame.exif
         exif.taken = exif.taken or exif.date(Tag.DateTime)
     if orientation > 4 and _is_tall(frame.size) and not _is_tall(size):  # stored upright already
-        size, orientation = size[::-1], 1
-    return replace(frame, size=size, exif=exif, orientation=orientation)
+        size, applied = size[::-1], orientation
+    return replace(frame, size=size, exif=exif, orientation=orientation, applied=applied)
+
+
+def _jpeg_xl_dng(data: bytes, request: Request) -> Frame | None:
+    """LibRaw cannot open a DNG 1.7 that is coded in JPEG XL, so its largest preview is read."""
+    file, pages = BytesIO(data), _directories(data)
+    if not any(page.get(Tag.Compression) == tiff.JPEG_XL for page in pages):
+        return None
+    for page in pages:
+        require_pixels(file, page)
+    pages.sort(key=lambda page: -page.get(Tag.ImageWidth, 0))
+    previews = [page for page in pages if page.get(Tag.PhotometricInterpretation) in (2, 6)]
+    if not previews:
+        raise ImageError("its sensor data is JPEG XL, which LibRaw cannot develop, with no preview")
+    frame = tiff.read_page(file, previews[0], next(directories(file)), request)
+    size = pages[0][Tag.ImageWidth], pages[0][Tag.ImageLength]
+    return replace(frame, size=size[::-1] if frame.applied > 4 else size)
+
+
+def _directories(data: bytes) -> list[Directory]:
+    found: list[Directory] = []
+    with contextlib.suppress(Exception):  # It is not built like a TIFF, or breaks off.
+        found.extend(directories(BytesIO(data)))
+    return found
 
 
 def _is_tall(size: Size) -> bool:
@@ -82,9 +107,7 @@ def _lists_only_what_it_holds(data: bytes) -> bool:
         return bool(find(data, b"mdat"))
     if data.startswith(b"FUJIFILM"):
         return sum(struct.unpack_from(">II", data, 100)) <= len(data)
-    found: list[Directory] = []
-    with contextlib.suppress(Exception):  # It is not built like a TIFF, or breaks off.
-        found.extend(directories(BytesIO(data)))
+    found = _directories(data)
     if data.startswith(b"IIU") and found:
         return _holds_panasonic_data(found[0], len(data))
     if found and Tag.DNGVersion in found[0]:

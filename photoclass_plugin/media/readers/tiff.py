@@ -2,8 +2,7 @@
 
 from typing import BinaryIO
 
-import cv2
-import numpy as np
+from PIL import Image
 from PIL.ExifTags import Base as Tag
 from PIL.TiffImagePlugin import TiffImageFile
 
@@ -12,42 +11,72 @@ from photoclass_plugin.media.bitmap import pixel_bytes
 from photoclass_plugin.media.exif import Exif
 from photoclass_plugin.media.frame import Frame, Request
 from photoclass_plugin.media.limits import (
-    file_size,
-    read_whole,
     require_memory,
     require_written_rows,
 )
-from photoclass_plugin.media.shrink import fitted, shrink, size_of
+from photoclass_plugin.media.shrink import fitted, shrink
 from photoclass_plugin.media.tiff_directories import (
     Directory,
     directories,
     is_compressed,
     pixel_runs,
     require_pixels,
+    starting_at,
     values,
 )
 
+_WHITE_IS_ZERO, _GREY, _RGB, _CMYK, _YCBCR, _LAB = 0, 1, 2, 5, 6, (8, 9)
+_OLD_JPEG, JPEG_XL = 6, 52546
+
 
 def read(file: BinaryIO, request: Request) -> Frame:
-    pages = directories(file)
-    _require_whole(file, first := next(pages))
+    pages = list(directories(file))
     for page in pages:
         _require_whole(file, page)
-    exif = Exif.of_tiff(file)
-    file.seek(0)
-    image: TiffImageFile | np.ndarray
-    try:
+    # Some scanners put a thumbnail first.
+    page = next((page for page in pages if not page.get(Tag.NewSubfileType, 0) & 1), pages[0])
+    return read_page(file, page, pages[0], request)
+
+
+def read_page(file: BinaryIO, page: Directory, first: Directory, request: Request) -> Frame:
+    if Tag.ImageWidth not in page or Tag.ImageLength not in page:
+        raise ImageError("damaged TIFF data: it states no image size")
+    exif, applied = Exif.of_tiff(file), 1
+    if page is not first:
+        file = starting_at(file, page)
+    image: Image.Image
+    if _suits_pillow(page):
+        file.seek(0)
         image = TiffImageFile(file)
-    except SyntaxError:  # Pillow has no mode for some layouts, such as floating-point colour.
-        image = _decode_with_opencv(file, first)
-    else:
-        copies = 1 if exif.orientation == 1 else 2
-        require_memory(image.size, copies * pixel_bytes(image), _strip_buffer(first))
+        applied = Exif(image.getexif).orientation  # Pillow turns it upright as it loads.
+        copies = 1 if applied == 1 else 2
+        require_memory(image.size, copies * pixel_bytes(image), _strip_buffer(page))
         image.load()
-    # Both decoders turn the image upright themselves.
-    pixels = shrink(image, fitted(size_of(image), request.side), _white(image, first))
-    profile = first.get(Tag.InterColorProfile)
-    return Frame(pixels, size_of(image), exif, profile if isinstance(profile, bytes) else None)
+    else:
+        from photoclass_plugin.media import tiff_samples
+
+        image = tiff_samples.decode(file)
+    pixels = shrink(image, fitted(image.size, request.side))
+    profile, xmp = page.get(Tag.InterColorProfile), first.get(Tag.XMLPacket)
+    if not isinstance(profile, bytes) or page.get(Tag.PhotometricInterpretation) in _LAB:
+        profile = None
+    xmp = xmp if isinstance(xmp, bytes) else b""
+    return Frame(pixels, image.size, exif, profile, exif.orientation, applied=applied, xmp=xmp)
+
+
+def _suits_pillow(page: Directory) -> bool:
+    """Pillow needs less memory, and knows the old codings. It garbles many other layouts."""
+    colour = page.get(Tag.PhotometricInterpretation, _WHITE_IS_ZERO)
+    layout = colour, page.get(Tag.SamplesPerPixel, 1), _bits(page)
+    if layout in {(_WHITE_IS_ZERO, 1, 1), (_GREY, 1, 1)} or page.get(Tag.Compression) == _OLD_JPEG:
+        return True
+    if page.get(Tag.Compression) == JPEG_XL:
+        return False
+    if layout == (_YCBCR, 3, 8):
+        return is_compressed(page) and page.get(Tag.FillOrder, 1) == 1
+    usual = {(_GREY, 1, 8), (_RGB, 3, 8), (_RGB, 3, 16), (_CMYK, 4, 8), (_LAB[0], 3, 8)}
+    oddities = (Tag.PlanarConfiguration, Tag.FillOrder, Tag.SampleFormat)
+    return layout in usual and all(set(values(page, tag)) <= {1} for tag in oddities)
 
 
 def _require_whole(file: BinaryIO, page: Directory) -> None:
@@ -72,25 +101,3 @@ def _strip_buffer(page: Directory) -> int:
     height = page[Tag.ImageLength]
     rows = page.get(Tag.TileLength) or min(page.get(Tag.RowsPerStrip, height), height)
     return rows * _row_bytes(page, page.get(Tag.TileWidth) or page[Tag.ImageWidth])
-
-
-def _decode_with_opencv(file: BinaryIO, page: Directory) -> np.ndarray:
-    if Tag.ImageWidth not in page or Tag.ImageLength not in page:
-        raise ImageError("damaged TIFF data: it states no image size")
-    size = page[Tag.ImageWidth], page[Tag.ImageLength]
-    require_memory(size, 2 * max(4, _row_bytes(page, 1)), file_size(file) + _strip_buffer(page))
-    samples = cv2.imdecode(np.frombuffer(read_whole(file), np.uint8), cv2.IMREAD_UNCHANGED)
-    if samples is None:
-        raise ImageError("damaged TIFF data, or an unsupported layout of samples")
-    return samples if samples.ndim == 2 else samples[..., [2, 1, 0, 3][: samples.shape[2]]]
-
-
-def _white(image: TiffImageFile | np.ndarray, page: Directory) -> float | None:
-    if isinstance(image, np.ndarray):
-        peak = float(np.nanmax(image)) if image.dtype.kind == "f" else 0
-    elif image.mode in ("I", "F"):
-        peak = float(image.getextrema()[1])  # type: ignore[arg-type]
-    else:
-        return 2 ** _bits(page) - 1
-    # Photos in floating point have white at 1 and highlights above it. Other data has no rule.
-    return peak if 16 < peak < np.inf else None
