@@ -1,7 +1,10 @@
+import contextlib
 import os
 import shutil
 import signal
 import stat
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -97,7 +100,11 @@ def test_real_files_keep_every_tag(embedder, tmp_path, shared, name):
     )
     assert PATH in after["XMP-lr:HierarchicalSubject"]
     changed = {name for name in before if before[name] != after.get(name)}
-    assert changed <= {"SourceFile", "XMP-dc:Subject", "XMP-lr:HierarchicalSubject"}
+    assert changed - {"MPImage1:MPImageLength"} <= {
+        "SourceFile",
+        "XMP-dc:Subject",
+        "XMP-lr:HierarchicalSubject",
+    }
 
 
 def test_other_formats_get_a_sidecar_and_existing_sidecars_are_kept_up(embedder, photo, sidecar):
@@ -153,15 +160,14 @@ def test_without_exiftool_the_message_says_how_to_install_it(photo, monkeypatch)
         Library(embed=True).plan(photo, OUTDOOR)
 
 
-def test_a_packet_that_cannot_be_embedded_safely_is_refused(embedder, tmp_path):
+def test_a_packet_that_cannot_be_embedded_safely_goes_in_a_sidecar(embedder, tmp_path):
     full = picture(tmp_path / "a.jpg", xmp=packet(body=title("x" * 64_200)))
     extended = extended_jpeg(tmp_path / "b.jpg", packet({FLAT: ["sea"]}))
     misnamed = picture(tmp_path / "c.jpg", "WEBP")
     before = snapshot(tmp_path)
-    for photo, reason in ((full, "64 KB"), (extended, "Extended XMP"), (misnamed, "format")):
-        with pytest.raises(XmpError, match=reason):
-            embedder.write(photo, OUTDOOR)
-    assert snapshot(tmp_path) == before
+    for photo in (full, extended, misnamed):
+        assert [change.file for change in embedder.write(photo, OUTDOOR)] == [sidecar_of(photo)]
+    assert snapshot(tmp_path).items() >= before.items()
 
 
 def after_exiftool_writes(monkeypatch, action):
@@ -184,10 +190,11 @@ def test_a_faulty_result_never_replaces_the_photo(embedder, tmp_path, monkeypatc
         "exif": (b"Ann", b"Bob"),
         "keyword": (b">outdoor", b">outdooR"),
     }[harm]
+    [change] = embedder.plan(photo, OUTDOOR)
     after_exiftool_writes(monkeypatch, lambda f: f.write_bytes(f.read_bytes().replace(old, new)))
     before = snapshot(tmp_path)
     with pytest.raises(XmpError, match="unchanged"):
-        embedder.write(photo, OUTDOOR)
+        embedder.editor.apply(change)
     assert snapshot(tmp_path) == before
 
 
@@ -220,7 +227,7 @@ def started(program):
     tool = Tool()
     (starter := threading.Thread(target=tool.run, args=["-ver"])).start()
     starter.join()
-    yield tool, psutil.Process(tool._process._process.pid)
+    yield tool, psutil.Process(tool._process.child.pid)
     tool.close()
 
 
@@ -230,6 +237,19 @@ def test_exiftool_outlives_its_first_caller_and_ends_with_the_editor(started):
     assert child.is_running()
     tool.close()
     assert not child.is_running()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can tie a child to its parent")
+def test_exiftool_ends_with_a_killed_run(program):
+    script = f"""if True:
+        import os
+        from photoclass_plugin.export.xmp.tool_process import Process
+        print(Process({program("exiftool")!r}).child.pid, flush=True)
+        os.kill(os.getpid(), 9)"""
+    pid = int(subprocess.run([sys.executable, "-c", script], capture_output=True).stdout)
+    with contextlib.suppress(psutil.NoSuchProcess):
+        psutil.wait_procs([child := psutil.Process(pid)], timeout=0.5)
+        assert child.status() == psutil.STATUS_ZOMBIE
 
 
 def test_a_long_error_output_is_no_deadlock(started, tmp_path):

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import brotli
-import pi_heif
+import pillow_heif
 import pytest
 from PIL import Image, PngImagePlugin
 
@@ -97,16 +97,23 @@ def test_camera_formats_need_no_exiftool(library, tmp_path, shared, program, mon
     assert_seeded(library, photo)
 
 
-def test_an_older_raw_format_is_read_through_exiftool(library, tmp_path, program, monkeypatch):
+def test_an_older_raw_format_is_read_through_exiftool(library, tmp_path, program):
     program("exiftool")
     tiff = picture(tmp_path / "t.tif", tiffinfo={700: EMBEDDED, 315: "Ann"}).read_bytes()
     minolta = b"\0TTW" + struct.pack(">I", len(tiff)) + tiff
     photo = tmp_path / "%d$a\n.mrw"
     photo.write_bytes(b"\0MRM" + struct.pack(">I", len(minolta)) + minolta)
-    with monkeypatch.context() as patch, pytest.raises(XmpError, match=r"apt .*brew .*winget "):
-        patch.setenv("PATH", "")
-        library.plan(photo, OUTDOOR)
     assert_seeded(library, photo)
+
+
+@pytest.mark.parametrize("has_exiftool", [True, False])
+@pytest.mark.parametrize(("inside", "expected"), [(b"", []), (EMBEDDED, ["sea"])])
+def test_a_raw_of_unknown_structure(library, tmp_path, monkeypatch, has_exiftool, inside, expected):
+    if not has_exiftool:
+        monkeypatch.setenv("PATH", "")
+    (photo := tmp_path / "a.raw").write_bytes(b"nii\x86" * 999 + inside + bytes(99))
+    library.write(photo, OUTDOOR)
+    assert items(sidecar_of(photo), FLAT) == [*expected, "outdoor"]
 
 
 def test_gif(library, tmp_path, program):
@@ -238,7 +245,7 @@ def test_a_560_megapixel_panorama_is_seeded_without_a_decoder(tmp_path):
         tags = [Tag("scene", "outdoor", 1, "accepted", "", ("outdoor",))]
         editor = Editor(None, False, Vocabulary({}))
         editor.apply(*editor.plan(pathlib.Path(sys.argv[1]), tags, {}))
-        assert not {"PIL", "numpy", "pi_heif", "exiftool"} & sys.modules.keys()"""
+        assert not {"PIL", "numpy", "pillow_heif"} & sys.modules.keys()"""
     subprocess.run([sys.executable, "-c", script, photo], check=True)
     assert items(sidecar_of(photo), FLAT) == ["sea", "outdoor"]
 
@@ -247,7 +254,7 @@ def test_heic_metadata_is_what_libheif_finds(shared):
     photos = sorted(shared.glob("wild/images/heic_*"))
     assert photos
     for photo in photos:
-        info, blocks = pi_heif.open_heif(photo).info, read_blocks(photo, extract=None)
+        info, blocks = pillow_heif.open_heif(photo).info, read_blocks(photo, extract=None)
         assert blocks.xmp == (info.get("xmp") or b""), photo
         assert bool(blocks.exif) == bool(info["exif"]), photo
         assert bool(blocks.iptc) == any(each["type"] == "iptc" for each in info["metadata"]), photo

@@ -48,8 +48,10 @@ def read_blocks(photo: Path, extract: Callable[[Path], bytes]) -> Blocks:
         try:
             if reader:
                 reader(file, blocks)
+            elif is_raw(photo.name) and (segments := extract(photo)):
+                _jpeg(io.BytesIO(segments), blocks)
             elif is_raw(photo.name):
-                _jpeg(io.BytesIO(extract(photo)), blocks)
+                _search_for_xmp(file, blocks)
             else:
                 raise XmpError("its format is not known")
         except (XmpError, *_DAMAGE) as error:
@@ -77,6 +79,15 @@ def _identify(head: bytes) -> tuple[str, Callable[[BinaryIO, Blocks], None] | No
     if head[4:12] == b"ftypcrx ":
         return "cr3", _cr3
     return ("heif", _heif) if head[4:8] == b"ftyp" else ("other", None)
+
+
+def _search_for_xmp(file: BinaryIO, blocks: Blocks) -> None:
+    """A packet is made to be found in a file of unknown structure."""
+    file.seek(0)
+    data = file.read()
+    end = data.rfind(b"</x:xmpmeta>")
+    if (start := data.rfind(b"<x:xmpmeta", 0, max(end, 0))) >= 0:
+        blocks.xmp = data[start:end] + b"</x:xmpmeta>"
 
 
 def _jpeg(file: BinaryIO, blocks: Blocks, start: int = 0) -> None:

@@ -16,6 +16,10 @@ APP1, APP13, START_OF_SCAN, END_OF_IMAGE = b"\xe1", b"\xed", b"\xda", b"\xd9"
 XMP_SIGNATURE = b"http://ns.adobe.com/xap/1.0/\0"
 EXTENSION_SIGNATURE = b"http://ns.adobe.com/xmp/extension/\0"
 
+TIFF_DATA = {273: 279, 324: 325, 513: 514, 288: 289}
+"""The tags that point at strips, tiles and thumbnails, and the tags that give their sizes."""
+
+_TIFF_LINKS = {330, 34665, 34853, 40965}  # to further images, EXIF, GPS and Interoperability
 _MAX_PADDING = 2**17
 _TIFF_TYPES = dict(enumerate("BBHIQbBhiqfdI", start=1)) | {16: "Q", 17: "q", 18: "Q"}
 
@@ -106,7 +110,7 @@ class Tiff:
     def __init__(self, file: BinaryIO) -> None:
         header = read_at(file, 0, 8)
         self._file = file
-        self._order = "<" if header.startswith(b"II") else ">"
+        self.order = "<" if header.startswith(b"II") else ">"
         big = self._number(2, "H") == 43
         self._count, self._offset = ("Q", "Q") if big else ("H", "I")
         self.first = self._number(8 if big else 4, self._offset)
@@ -114,7 +118,7 @@ class Tiff:
     def directory(self, start: int) -> tuple[dict[int, Part], int]:
         """Each tag's value, with its struct code for a type, and the next directory's offset."""
         word = struct.calcsize("=" + self._offset)
-        entry = struct.Struct(f"{self._order}HH2{self._offset}")
+        entry = struct.Struct(f"{self.order}HH2{self._offset}")
         count = self._number(start, self._count)
         start += struct.calcsize("=" + self._count)
         table = read_at(self._file, start, count * entry.size)
@@ -128,10 +132,28 @@ class Tiff:
             self._file
         ) else 0
 
+    def parts(self) -> Iterator[Part]:
+        """All that the directories account for: themselves, their values and the image data."""
+        waiting, seen = [self.first], {0}
+        while waiting:
+            if (start := waiting.pop()) in seen:
+                continue
+            seen.add(start)
+            values, following = self.directory(start)
+            yield Part(b"directory", start, 6 + 12 * len(values))
+            yield from values.values()
+            waiting.append(following)
+            for tag in values.keys() & _TIFF_LINKS:
+                waiting += self.numbers(values[tag])
+            for offsets, sizes in TIFF_DATA.items():
+                if offsets in values and sizes in values:
+                    runs = zip(*map(self.numbers, (values[offsets], values[sizes])), strict=False)
+                    yield from (Part(b"data", offset, size) for offset, size in runs)
+
     def numbers(self, value: Part) -> list[int]:
-        layout = self._order + value.kind.decode()
+        layout = self.order + value.kind.decode()
         return [int(number) for (number,) in struct.iter_unpack(layout, content(self._file, value))]
 
     def _number(self, start: int, code: str) -> int:
-        layout = struct.Struct(self._order + code)
+        layout = struct.Struct(self.order + code)
         return layout.unpack(read_at(self._file, start, layout.size))[0]

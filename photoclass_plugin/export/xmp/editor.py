@@ -56,7 +56,8 @@ class Editor:
         newer answer, or is of a facet in `overrule`. With `undo` and no tags, everything goes,
         from inside the photo too.
         """
-        inside = self._embed and embedding.suits(photo)
+        embedded = bool(Record.from_json(last_written.get(photo)).tags)
+        inside = self._embed and embedding.is_safe(self._tool, photo, embedded)
         planner = Planner(
             photo, last_written, self._host, self._vocabulary, self._tool, overrule, undo
         )

@@ -1,15 +1,18 @@
 """Puts a packet inside a photo: ExifTool writes a copy, and only a proven copy replaces it."""
 
 import os
+import re
 import shutil
 from pathlib import Path
+from typing import BinaryIO
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import containers, files, seeding, tool
+from photoclass_plugin.export.xmp import containers, files, offsets, seeding, tool
 from photoclass_plugin.export.xmp.blocks import Blocks, read_blocks
 from photoclass_plugin.export.xmp.lists import read_lists
 from photoclass_plugin.export.xmp.packet import Packet
 from photoclass_plugin.export.xmp.proof import fingerprint
+from photoclass_plugin.export.xmp.tool_process import Refused
 
 MAX_PHOTO_BYTES = 2**30
 _SUFFIXES = frozenset(
@@ -18,7 +21,15 @@ _SUFFIXES = frozenset(
 )
 _FORMATS = ("jpeg", "heif", "tiff", "png")
 _JPEG_ROOM = 65_400
+_ROOM_FOR_KEYWORDS = 4_000
+_USUAL_SEGMENTS = frozenset(
+    {b"JFIF", b"Exif", containers.XMP_SIGNATURE[:-1], b"ICC_PROFILE", b"Photoshop 3.0", b"Adobe"}
+)
 _APP15 = b"\xef"
+
+
+class Unsafe(XmpError):
+    """This photo cannot take a packet without harm."""
 
 
 def suits(photo: Path) -> bool:
@@ -26,8 +37,41 @@ def suits(photo: Path) -> bool:
     return photo.suffix.lower() in _SUFFIXES
 
 
+def is_safe(exiftool: tool.Tool, photo: Path, embedded_before: bool) -> bool:
+    """Whether keywords can go inside this photo. If not, it gets a sidecar.
+
+    Anything but a plain JPEG is tried on a copy first, unless it has taken our keywords before.
+    """
+    if not suits(photo) or not photo.exists() or photo.stat().st_size > MAX_PHOTO_BYTES:
+        return False
+    blocks = read_blocks(photo, exiftool.extract)
+    try:
+        packet = editable_packet(blocks).to_bytes()
+        with photo.open("rb") as file:
+            if blocks.format not in _FORMATS or not offsets.can_move(file, blocks):
+                return False
+            plain = blocks.format == "jpeg" and _is_plain_jpeg(file)
+    except XmpError:
+        return False
+    if embedded_before:
+        return True
+    if blocks.format == "jpeg" and len(packet) + _ROOM_FOR_KEYWORDS > _JPEG_ROOM:
+        return False
+    try:
+        if not plain:
+            with tool.workspace(photo) as folder:
+                _proven_copy(exiftool, photo, folder, blocks.xmp, packet + b"\n")
+    except (Unsafe, Refused):
+        return False
+    return True
+
+
 def editable_packet(blocks: Blocks) -> Packet:
-    packet = seeding.embedded_packet(blocks)
+    """Strict, since writing back a packet that was read in part would lose the rest."""
+    # Writers pad the space for a packet with NULs, and leave old bytes after its end.
+    data = re.sub(rb"(?s)(<\?xpacket end=[^>]*>).*", rb"\1", blocks.xmp).strip(b"\0 \t\r\n")
+    packet = Packet(data) if data else Packet()
+    read_lists(packet)  # It raises for a list of unknown shape.
     if blocks.extensions and read_lists(seeding.extension_packet(blocks, packet)):
         raise XmpError("its keywords are in Extended XMP, which cannot be edited safely")
     return packet
@@ -36,10 +80,7 @@ def editable_packet(blocks: Blocks) -> Packet:
 def check(photo: Path) -> None:
     """Raises what is known beforehand to stop a write."""
     tool.find_program()
-    status = photo.stat()
-    if status.st_size > MAX_PHOTO_BYTES:
-        raise XmpError(f"it is too large to embed in: the limit is {MAX_PHOTO_BYTES >> 30} GB")
-    if status.st_nlink > 1:
+    if photo.stat().st_nlink > 1:
         raise XmpError("it has several hard links, and embedding would split them")
     if not os.access(photo, os.W_OK):
         raise XmpError("it is write-protected")
@@ -49,30 +90,7 @@ def write(exiftool: tool.Tool, photo: Path, old_packet: bytes, new_packet: bytes
     check(photo)
     stamp = _stamp(photo)
     with tool.workspace(photo) as folder:
-        source, result = shutil.copyfile(photo, folder / "in"), folder / "out"
-        before = read_blocks(source, exiftool.extract)
-        if before.xmp != old_packet:
-            raise XmpError(files.CHANGED)
-        if before.format not in _FORMATS:
-            raise XmpError("its content is not of the format that its name says")
-        if before.format == "jpeg" and len(new_packet) > _JPEG_ROOM:
-            raise XmpError("its XMP would outgrow the 64 KB that JPEG allows")
-        expected = fingerprint(exiftool, source, before)
-        packet = folder / "packet"
-        packet.write_bytes(_wrapped(new_packet))
-        if before.extensions:
-            _mark_extensions(source, containers.APP1, _APP15)
-        # Without the group, "XMP" also means Canon's trailer, and ExifTool rebuilds the EXIF.
-        exiftool.run(f"-XMP:XMP<={packet}" if new_packet else "-XMP:XMP=", "-o", result, source)
-        if before.extensions:
-            _mark_extensions(result, _APP15, containers.APP1)
-        after = read_blocks(result, exiftool.extract)
-        wanted = Packet(new_packet) if new_packet else Packet()
-        if seeding.embedded_packet(after).values() != wanted.values():
-            raise XmpError("ExifTool did not store the keywords as given; the photo is unchanged")
-        found = fingerprint(exiftool, result, after)
-        if altered := [name for name in expected | found if expected.get(name) != found.get(name)]:
-            raise XmpError(f"embedding would alter its {altered[0]}; the photo is unchanged")
+        result = _proven_copy(exiftool, photo, folder, old_packet, new_packet)
         with result.open("rb") as content:
             files.replace(photo, content, lambda: _stamp(photo) == stamp, exact=True)
 
@@ -80,6 +98,51 @@ def write(exiftool: tool.Tool, photo: Path, old_packet: bytes, new_packet: bytes
 def tidy(file: Path) -> None:
     if suits(file):
         tool.remove_workspaces(file)
+
+
+def _proven_copy(
+    exiftool: tool.Tool, photo: Path, folder: Path, old_packet: bytes, new_packet: bytes
+) -> Path:
+    source, result = shutil.copyfile(photo, folder / "in"), folder / "out"
+    before = read_blocks(source, exiftool.extract)
+    if before.xmp != old_packet:
+        raise XmpError(files.CHANGED)
+    if before.format not in _FORMATS:
+        raise Unsafe("its content is not of the format that its name says")
+    if before.format == "jpeg" and len(new_packet) > _JPEG_ROOM:
+        raise Unsafe("its XMP would outgrow the 64 KB that JPEG allows")
+    expected = fingerprint(exiftool, source, before)
+    packet = folder / "packet"
+    packet.write_bytes(_wrapped(new_packet))
+    if before.extensions:
+        _mark_extensions(source, containers.APP1, _APP15)
+    # Without the group, "XMP" also means Canon's trailer, and ExifTool rebuilds the EXIF.
+    exiftool.run(f"-XMP:XMP<={packet}" if new_packet else "-XMP:XMP=", "-o", result, source)
+    if before.extensions:
+        _mark_extensions(result, _APP15, containers.APP1)
+    after = read_blocks(result, exiftool.extract)
+    wanted = Packet(new_packet) if new_packet else Packet()
+    if editable_packet(after).values() != wanted.values():
+        raise Unsafe("ExifTool did not store the keywords as given; the photo is unchanged")
+    found = fingerprint(exiftool, result, after)
+    if altered := [name for name in expected | found if expected.get(name) != found.get(name)]:
+        raise Unsafe(f"embedding would alter its {altered[0]}; the photo is unchanged")
+    if before.format == "jpeg":
+        with source.open("rb") as old, result.open("r+b") as new:
+            offsets.mend_mpf_size(old, new)
+    return result
+
+
+def _is_plain_jpeg(file: BinaryIO) -> bool:
+    """One image with nothing after it, no stray bytes, and only the usual segments, once each."""
+    *segments, scans = containers.jpeg_segments(file)
+    names = [containers.content(file, s).partition(b"\0")[0] for s in segments if s.kind[0] >= 0xE0]
+    return (
+        scans.start == 2 + sum(4 + segment.size for segment in segments)
+        and sorted(names) == sorted(_USUAL_SEGMENTS.intersection(names))
+        and offsets.jpeg_end(file) == containers.length(file)
+        and containers.read_at(file, scans.start + scans.size - 2, 2) == b"\xff\xd9"
+    )
 
 
 def _stamp(photo: Path) -> tuple[int, ...]:

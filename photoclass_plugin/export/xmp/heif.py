@@ -1,6 +1,6 @@
 """The item tables of HEIC and AVIF files.
 
-This runs in the scan's own process, where pi_heif could crash it: a damaged item name is enough.
+This runs in the scan's own process, where libheif could crash it: a damaged item name is enough.
 """
 
 import io

@@ -14,8 +14,6 @@ from photoclass_plugin.export.xmp.containers import Part, Tiff, boxes, read_at
 from photoclass_plugin.export.xmp.tool import Tool
 
 _POSITION = re.compile(r"(Offsets?|Start|:MediaData|:MediaDataSize|:XMP|^SourceFile)$")
-_TIFF_DATA = {273: 279, 324: 325, 513: 514, 288: 289}
-"""The tags that point at strips, tiles and thumbnails, and the tags that give their sizes."""
 _SUB_DIRECTORIES = 330
 
 
@@ -52,6 +50,9 @@ def _starts(file: BinaryIO, part: Part, signature: bytes) -> bool:
 def _png(file: BinaryIO) -> Iterable[Part]:
     """ExifTool moves text ahead of the pixels, so only the order within a type counts."""
     parts = [part for part in containers.png_chunks(file) if not _starts(file, part, PNG_XMP_KEY)]
+    for apple in [part for part in parts if part.kind == b"iDOT"]:  # offsets to the pixels
+        pixels = next(part for part in parts if part.kind == b"IDAT")
+        parts.append(Part(b"span", apple.start, pixels.start - apple.start))
     return sorted(parts, key=lambda part: part.kind)
 
 
@@ -68,7 +69,7 @@ def _tiff(file: BinaryIO) -> Iterator[Part]:
             yield values[TIFF_XMP]
         if _SUB_DIRECTORIES in values:
             waiting += tiff.numbers(values[_SUB_DIRECTORIES])
-        for offsets, sizes in _TIFF_DATA.items():
+        for offsets, sizes in containers.TIFF_DATA.items():
             if offsets in values and sizes in values:
                 pairs = zip(
                     tiff.numbers(values[offsets]), tiff.numbers(values[sizes]), strict=False

@@ -5,15 +5,12 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp.files import name_digest
-
-if TYPE_CHECKING:
-    from photoclass_plugin.export.xmp.tool_process import Process
+from photoclass_plugin.export.xmp.tool_process import Process, Refused
 
 INSTALL = (
     "ExifTool is needed and was not found. Install it: `apt install libimage-exiftool-perl` "
@@ -61,13 +58,15 @@ class Tool:
         return job.result()
 
     def extract(self, photo: Path) -> bytes:
-        """The photo's XMP, IPTC and EXIF, as JPEG segments."""
-        find_program()
-        with workspace(photo) as folder:
+        """The photo's XMP, IPTC and EXIF, as JPEG segments. Empty if ExifTool can't tell."""
+        if not shutil.which("exiftool"):
+            return b""
+        with workspace(photo) as folder, suppress(Refused):
             source, target = shutil.copyfile(photo, folder / "in"), folder / "out.exv"
             # The made-up comment is there because ExifTool refuses to write an empty file.
             self.run("-tagsFromFile", source, "-XMP", "-IPTC", "-EXIF:all", "-Comment=-", target)
             return target.read_bytes().removeprefix(b"\xff\x01Exi")
+        return b""
 
     def close(self) -> None:
         with self._lock:
@@ -77,8 +76,6 @@ class Tool:
                 self._owner = None
 
     def _run(self, arguments: tuple[str | Path, ...]) -> bytes:
-        from photoclass_plugin.export.xmp.tool_process import Process
-
         if not (self._process and self._process.alive):
             self._stop()
             self._process = Process(find_program())

@@ -1,42 +1,50 @@
-"""PyExifTool with a read loop of our own: its own has no timeout, spins when the child dies, and
-deadlocks on a long error output.
-"""
+"""An ExifTool that stays open between commands, with a time limit on each."""
 
+import ctypes
 import os
 import queue
 import re
+import signal
+import subprocess
+import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
-
-import exiftool
+from typing import IO, Any
 
 from photoclass_plugin.errors import XmpError
 
 TIMEOUT_SECONDS = 120.0
 _READY = re.compile(rb"\{ready(\d*)\}\r?\n\Z")
+_PR_SET_PDEATHSIG = 1
 _Replies = queue.SimpleQueue[tuple[bytes, bytes] | None]
 
 
-class Process(exiftool.ExifTool):
+class Refused(XmpError):
+    """ExifTool ran, and would not do that to this file."""
+
+
+class Process:
     def __init__(self, program: str) -> None:
         # No config file: the user's own could change what a command does.
-        super().__init__(program, ["-charset", "filename=utf8"], config_file="", encoding="utf-8")
-        self._replies: list[_Replies] = []
+        options = ["-config", "", "-stay_open", "True", "-@", "-"]
         try:
-            self.run()
-        except (RuntimeError, exiftool.exceptions.ExifToolException) as error:
+            self.child: Any = subprocess.Popen(
+                [program, *options, "-common_args", "-charset", "filename=utf8"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                preexec_fn=_end_with_parent(),
+            )
+        except OSError as error:
             raise XmpError(f"ExifTool could not be started: {error}") from error
+        pipes: list[Any] = [self.child.stdout, self.child.stderr]
+        self._replies = [_listen(pipe) for pipe in pipes]
 
     @property
     def alive(self) -> bool:
-        return self._process is not None and self._process.poll() is None
-
-    def execute(self, *arguments: str) -> str:
-        """PyExifTool calls this to learn the version."""
-        return self.command(arguments).decode()
+        return self.child.poll() is None
 
     def command(self, arguments: Sequence[str | Path]) -> bytes:
         lines = [*map(os.fsencode, arguments), b"-echo4", b"{ready${status}}", b"-execute", b""]
@@ -44,11 +52,9 @@ class Process(exiftool.ExifTool):
             raise XmpError(
                 "ExifTool cannot work in a temporary folder with a line break in its name"
             )
-        child = self._process
-        self._replies = self._replies or [_listen(child.stdout), _listen(child.stderr)]
         try:
-            child.stdin.write(b"\n".join(lines))
-            child.stdin.flush()
+            self.child.stdin.write(b"\n".join(lines))
+            self.child.stdin.flush()
             output, errors = (each.get(timeout=TIMEOUT_SECONDS) for each in self._replies)
         except queue.Empty:
             self.stop()
@@ -60,17 +66,23 @@ class Process(exiftool.ExifTool):
             raise XmpError("ExifTool stopped unexpectedly")
         if errors[1] != b"0":
             reason = errors[0].decode(errors="replace").strip().rpartition("\n")[2]
-            raise XmpError(f"ExifTool refused: {reason.rpartition(' - ')[0] or reason}")
+            raise Refused(f"ExifTool refused: {reason.rpartition(' - ')[0] or reason}")
         return output[0]
 
     def stop(self) -> None:
         """Killing it is safe, since it works on copies only."""
-        if child := self._process:
-            child.kill()
-            child.wait()
-            with suppress(OSError):
-                child.stdin.close()
-            self._flag_running_false()
+        self.child.kill()
+        self.child.wait()
+        with suppress(OSError):
+            self.child.stdin.close()
+
+
+def _end_with_parent() -> Callable[[], object] | None:
+    """ExifTool waits for ever on a closed input, so it would outlive a killed run."""
+    if sys.platform != "linux":
+        return None
+    prctl = ctypes.CDLL(None).prctl
+    return lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _listen(pipe: IO[bytes]) -> _Replies:
