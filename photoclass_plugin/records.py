@@ -1,6 +1,7 @@
 """Plain values that pass between the layers."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -27,8 +28,21 @@ def no_progress(task: str, done: int, total: int | None) -> None:
 
 
 def stamp_of(status: os.stat_result) -> str:
-    """A file whose stamp is the same is taken to be unchanged."""
-    return f"{status.st_size}:{status.st_mtime_ns}"
+    """A file whose stamp is the same is taken to be unchanged.
+
+    No program can set the ctime back, and a chmod moves it too. Windows has none.
+    """
+    stamp = f"{status.st_size}:{status.st_mtime_ns}"
+    return stamp if os.name == "nt" else f"{stamp}:{status.st_ctime_ns}"
+
+
+def without_ctime(stamps: str) -> str:
+    """As catalog 0001 held them. What is left outlasts a rename."""
+    return re.sub(r"(\d+:-?\d+):-?\d+", r"\1", stamps)
+
+
+def is_unchanged(stamp_then: str, stamp_now: str) -> bool:
+    return stamp_then in (stamp_now, without_ctime(stamp_now))
 
 
 def time_after(earlier: float, clock: float) -> float:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import (
@@ -112,6 +112,14 @@ def folders_under(db: Connection, folder: str) -> list[str]:
     return list(db.scalars(select(photos.c.folder).where(under(folder)).distinct()))
 
 
+def photos_outside(db: Connection, folders: Iterable[str]) -> list[Photo]:
+    """Those on disk below none of the folders. `label` puts them in the catalog."""
+    inside = tuple(folders)
+    others = [f for f in db.scalars(select(photos.c.folder).distinct()) if not f.startswith(inside)]
+    queries = (select(photos).where(photos.c.folder.in_(some), ON_DISK) for some in batched(others))
+    return [photo for query in queries for photo in db.execute(query)]
+
+
 def add_photo(db: Connection, path: str, **values: Any) -> int:
     return db.execute(insert(photos), split(path) | values).lastrowid
 
@@ -123,6 +131,11 @@ def update_photo(db: Connection, photo_id: int, **values: Any) -> None:
 def update_photos(db: Connection, ids: Iterable[int], **values: Any) -> None:
     for batch in batched(ids):
         db.execute(update(photos).where(photos.c.id.in_(batch)).values(values))
+
+
+def set_stamps(db: Connection, stamps: Mapping[int, str]) -> None:
+    if stamps:
+        db.execute(_UPDATE, [{"photo_id": at, "stamp": stamp} for at, stamp in stamps.items()])
 
 
 def set_presence(db: Connection, ids: Iterable[int], presence: Presence) -> None:

@@ -5,27 +5,45 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 import pytest
 from watchdog.events import EventsLostEvent
+from watchdog.observers.api import BaseObserver
 
 from photoclass_plugin import Library
-from photoclass_plugin.library.scan import hints, watching
-from tests.looking import COMMAND, edit, eventually, keywords, labels, names, run, sidecar
+from photoclass_plugin.library.scan import hints, sidecar_delay, watching
+from tests.looking import edit, eventually, keywords, labels, names, run, sidecar
 from tests.pictures import jpeg, put
 
 OUTDOOR, INDOOR = ["photoclass|scene|outdoor"], ["photoclass|scene|indoor"]
+USERS_SIDECAR = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
+<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/">
+<dc:subject><rdf:Bag><rdf:li>Grandma</rdf:li></rdf:Bag></dc:subject>
+</rdf:Description></rdf:RDF></x:xmpmeta>"""
+WITHOUT_DELAY = (
+    "from photoclass_plugin.library.scan import sidecar_delay; sidecar_delay.DELAY = 0;"
+    "import photoclass_plugin.__main__"
+)
+
+
+@pytest.fixture(autouse=True)
+def without_delay(monkeypatch):
+    monkeypatch.setattr(sidecar_delay, "DELAY", 0)
 
 
 @pytest.fixture
 def daemon(configure, photos, tmp_path):
     put(photos / "before.jpg", "outdoor")
     log = tmp_path / "log"
-    with log.open("w") as file, subprocess.Popen([*COMMAND, "watch", photos], stderr=file) as child:
+    command = [sys.executable, "-c", WITHOUT_DELAY, "watch", photos]
+    with log.open("w") as file, subprocess.Popen(command, stderr=file) as child:
         try:
             eventually(lambda: "Watching" in log.read_text())
             child.log = log
@@ -97,7 +115,7 @@ def test_without_events_the_timer_finds_the_photo(library, photos, configure, mo
     def no_watches_left(*args, **kwargs):
         raise OSError(errno.ENOSPC, "inotify watch limit reached")
 
-    monkeypatch.setattr(hints.Observer, "schedule", no_watches_left)
+    monkeypatch.setattr(BaseObserver, "schedule", no_watches_left)
     configure("rescan_minutes = 0.001")
     with watching_in_a_thread(photos) as reports:
         photo = put(photos / "a.jpg", "outdoor")
@@ -107,7 +125,7 @@ def test_without_events_the_timer_finds_the_photo(library, photos, configure, mo
 
 def test_lost_events_cause_a_rescan(library, photos, monkeypatch):
     handlers = []
-    monkeypatch.setattr(hints.Observer, "schedule", lambda _, to, *a, **k: handlers.append(to))
+    monkeypatch.setattr(BaseObserver, "schedule", lambda _, to, *a, **k: handlers.append(to))
     with watching_in_a_thread(photos):
         photo = put(photos / "a.jpg", "outdoor")
         handlers[0].dispatch(EventsLostEvent(str(photos)))
@@ -161,3 +179,66 @@ def test_a_file_that_stays_broken_is_reported(library, photos, monkeypatch):
     with watching_in_a_thread(photos):
         (photos / "broken.jpg").write_bytes(os.urandom(100))
         eventually(lambda: names(library, "state:error") == ["broken.jpg"])
+
+
+def test_the_users_sidecar_gets_there_first(library, photos, monkeypatch):
+    monkeypatch.setattr(sidecar_delay, "DELAY", 1000)
+    there_at_the_start = put(photos / "a.jpg", "outdoor")
+    with watching_in_a_thread(photos):
+        photo = put(photos / "b.jpg", "indoor")
+        eventually(lambda: names(library) == ["a.jpg", "b.jpg"])
+        with sidecar(photo).open("x") as file:
+            file.write(USERS_SIDECAR)
+        eventually(lambda: "indoor" in keywords(photo, "subject"))
+    assert "Grandma" in keywords(photo, "subject")
+    assert (names(library, "state:pending"), keywords(there_at_the_start)) == (["a.jpg"], [])
+    library.scan()
+    assert keywords(there_at_the_start) == OUTDOOR
+
+
+def test_a_sidecar_waits_while_files_arrive_but_not_for_ever(library, photos, monkeypatch):
+    monkeypatch.setattr(sidecar_delay, "DELAY", 2)
+    busy, quiet = put(photos / "busy/a.jpg", "outdoor"), put(photos / "quiet/b.jpg", "indoor")
+    with watching_in_a_thread(photos), (photos / "busy/.video.mp4.part").open("wb", 0) as video:
+        eventually(lambda: video.write(b"more") and keywords(quiet))
+        later = time.monotonic() + 1
+        eventually(lambda: video.write(b"more") and time.monotonic() > later)
+        assert not sidecar(busy).exists()
+        monkeypatch.setattr(sidecar_delay, "LONGEST_DELAY", 2)
+        eventually(lambda: video.write(b"more") and keywords(busy))
+
+
+def test_our_own_writes_are_no_arrivals(library, photos, monkeypatch):
+    arrivals = set()
+    monkeypatch.setattr(sidecar_delay.SidecarDelay, "note_arrival", lambda _, at: arrivals.add(at))
+    with watching_in_a_thread(photos):
+        first = put(photos / "a.jpg", "outdoor")
+        eventually(lambda: keywords(first))
+        arrivals.clear()
+        second = put(photos / "b.jpg", "indoor")
+        eventually(lambda: keywords(second))
+    assert arrivals == {str(second)}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only inotify has watches to run out of")
+def test_skipped_folders_take_no_inotify_watch(library, photos, configure, tmp_path):
+    def watches():
+        counts = []
+        for file in Path("/proc/self/fdinfo").iterdir():
+            with suppress(FileNotFoundError):
+                counts.append(file.read_text().count("inotify wd"))
+        return [count for count in counts if count]
+
+    configure("exclude = ['Exports']")
+    for folder in ("a/@eaDir/x", "a/b", "Exports/x", ".stversions/x"):
+        (photos / folder).mkdir(parents=True)
+        (tmp_path / "card" / folder).mkdir(parents=True)
+    with watching_in_a_thread(photos):
+        assert watches() == [3]
+        (tmp_path / "card").rename(photos / "card")
+        (photos / "a/b/@eaDir/y").mkdir(parents=True)
+        (photos / "Exports").rename(photos / "kept")
+        eventually(lambda: watches() == [8])
+        photo = put(photos / "kept/x/a.jpg", "outdoor")
+        eventually(lambda: keywords(photo))
+        assert watches() == [8]

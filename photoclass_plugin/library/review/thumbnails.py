@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from photoclass_plugin.errors import FileError, cause_of
 from photoclass_plugin.folders import private_folder
-from photoclass_plugin.records import stamp_of
+from photoclass_plugin.records import is_unchanged, stamp_of
 
 if TYPE_CHECKING:  # Workers import this module, and have no use for the catalog.
     from photoclass_plugin.library.workspace import Workspace
@@ -63,7 +63,7 @@ class Thumbnails:
             jpeg, stamp = self._space.workers.submit(render, path_of(photo), SIDES[size]).result()
         except OSError as error:
             raise FileError(cause_of(error)) from None
-        if stamp != photo.stamp:
+        if not is_unchanged(photo.stamp, stamp):
             return Thumbnail(jpeg, None)
         with suppress(OSError):  # A full disk need not keep the picture from being shown.
             self._cache.write(name, jpeg)

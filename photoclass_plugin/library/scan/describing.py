@@ -9,7 +9,7 @@ import numpy as np
 
 from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.errors import FileError
-from photoclass_plugin.records import stamp_of
+from photoclass_plugin.records import is_unchanged, stamp_of
 
 SKETCH_SIDE = 16
 SIDE_FOR_WORDS = (
@@ -70,7 +70,7 @@ def describe_known(job: tuple[int, str, str, Extractor]) -> tuple[str, dict[str,
     """Further vectors for a content id, from a file that must still have the catalog's stamp."""
     _, path, stamp, extractor = job
     description = describe(path, extractor, allow_preview=True)
-    if stamp_of(os.stat(path)) != stamp:
+    if not is_unchanged(stamp, stamp_of(os.stat(path))):
         raise StillChanging("changed since it was classified")
     return description.source, description.vectors
 

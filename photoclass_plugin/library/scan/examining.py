@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from photoclass_plugin.catalog import vectors as stored
 from photoclass_plugin.catalog.database import Catalog
+from photoclass_plugin.catalog.photos import photo_at
 from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.errors import FileError, cause_of
 from photoclass_plugin.library.judge.panel import Panel
@@ -19,7 +20,7 @@ from photoclass_plugin.workers import Workers, stream
 
 Outcome = TypeVar("Outcome")
 
-HUGE = 256 << 20  # Such a file is decoded first, so that one that is no picture is refused at once.
+HUGE = 256 << 20  # If new, it is decoded first, so that one that is no picture is refused at once.
 AHEAD = 96  # Enough to keep the workers busy while a batch is stored and written.
 
 
@@ -76,8 +77,12 @@ class Examiner:
 
     def _recognise(self, finding: Finding) -> bool:
         """Hashing here also has the file read from a slow disk before a worker asks for it."""
-        if self._catalog is None or finding.size > HUGE:
+        if self._catalog is None:
             return False
+        if finding.size > HUGE:
+            with self._catalog.read() as db:
+                if not ((photo := photo_at(db, finding.path)) and photo.content_id):
+                    return False
         finding.sha256, panel = hash_file(finding.path), self._panel
         with self._catalog.read() as db:
             if content := stored.content_with_hash(db, finding.sha256):

@@ -1,9 +1,10 @@
 """From file events to folders worth a look, and the wait until a file has stopped changing."""
 
 import os
+import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, Self
 
@@ -12,6 +13,7 @@ from watchdog.observers import Observer
 
 from photoclass_plugin.catalog.photos import as_folder, as_path
 from photoclass_plugin.errors import cause_of
+from photoclass_plugin.library.scan.skipping import Skipper
 from photoclass_plugin.library.scan.survey import Scope
 from photoclass_plugin.media.formats import is_image
 
@@ -29,11 +31,17 @@ WANTED: list[type[events.FileSystemEvent]] = [
 
 
 class Hints(events.FileSystemEventHandler):
-    def __init__(self) -> None:
+    def __init__(self, on_arrival: Callable[[str], None]) -> None:
+        self._on_arrival, self._skipper = on_arrival, Skipper(())
         self._guard = threading.Lock()
         self._folders: dict[str, bool] = {}
         self._lost = False
-        self._observer = Observer()
+        if sys.platform == "linux":
+            from photoclass_plugin.library.scan.inotify import pruning_observer
+
+            self._observer = pruning_observer(lambda path: self._skipper.folder(path))
+        else:
+            self._observer = Observer()
         self._warned: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -44,18 +52,17 @@ class Hints(events.FileSystemEventHandler):
         self._observer.stop()
         self._observer.join()
 
-    def observe(self, roots: Iterable[str]) -> list[str]:
+    def observe(self, roots: Iterable[str], skipper: Skipper) -> list[str]:
         """Starts afresh, as a watch dies with its mount. Returns warnings not given before."""
         self._observer.unschedule_all()
-        watched: list[str] = []
+        self._skipper = skipper
         warnings = set()
         for root in sorted(roots):
-            if os.path.isdir(root) and not root.startswith(tuple(watched)):
+            if os.path.isdir(root):
                 try:
                     self._observer.schedule(
                         self, as_path(root), recursive=True, event_filter=WANTED
                     )
-                    watched.append(root)
                 except OSError as error:
                     warnings.add(
                         f"{as_path(root)} cannot be watched ({cause_of(error)}), so new photos"
@@ -69,6 +76,8 @@ class Hints(events.FileSystemEventHandler):
             if isinstance(event, events.EventsLostEvent):
                 self._lost = True
                 return
+            if _is_arrival(event):
+                self._on_arrival(os.fsdecode(event.dest_path or event.src_path))
             for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
                 folder, name = os.path.split(path)
                 # Windows cannot tell whether what was deleted was a folder.
@@ -91,6 +100,13 @@ class Hints(events.FileSystemEventHandler):
         return lost
 
 
+def _is_arrival(event: events.FileSystemEvent) -> bool:
+    """Sidecars are left to the scan, which can tell the user's from ours."""
+    names = [os.path.basename(os.fsdecode(path)) for path in (event.src_path, event.dest_path)]
+    ours = any(name.startswith(".photoclass-") or name.lower().endswith(".xmp") for name in names)
+    return event.event_type in ("created", "modified", "moved") and not ours
+
+
 class _Wait(NamedTuple):
     stamp: str
     until: float
@@ -103,7 +119,8 @@ class Settling:
     Our own clock times the pause, because a server's may be off.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, on_arrival: Callable[[str], None]) -> None:
+        self._on_arrival = on_arrival
         self._waits: dict[str, _Wait] = {}
         self._earlier: dict[str, _Wait] = {}
 
@@ -121,6 +138,7 @@ class Settling:
         if wait is None or wait.stamp != stamp:
             if not stamp.startswith("xmp") and _long_untouched(path):
                 return True
+            self._on_arrival(path)
             wait = _Wait(stamp, time.monotonic() + QUIET)
         if time.monotonic() >= wait.until:
             return True

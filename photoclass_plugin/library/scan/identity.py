@@ -20,7 +20,7 @@ from photoclass_plugin.library.scan.likeness import (
     same_pixels,
 )
 from photoclass_plugin.library.scan.walking import xmp_stamp_now
-from photoclass_plugin.records import stamp_of
+from photoclass_plugin.records import is_unchanged, stamp_of, without_ctime
 
 ABSENT = [Presence.GONE, Presence.OFFLINE, Presence.REPLACED]
 
@@ -30,6 +30,8 @@ class Arrival:
     photo: Photo | None = None
     """The row that the file continues."""
     moved: bool = False
+    touched: bool = False
+    """Only its times, owner or permissions have changed."""
     original: Verdicts = field(default_factory=dict)
     """The rows of a byte-identical copy. What the owner decided there holds here too."""
     overrules_xmp: bool = False
@@ -52,8 +54,10 @@ def identify(db: Connection, finding: Finding, content_id: int, bytes_are_new: b
     """A photo that loses its path keeps its row and its answers, in case it turns up again."""
     here = rows.photo_at(db, finding.path)
     was_gone = bool(here and here.presence == Presence.GONE)
+    has_sidecar = bool(here and xmp_stamp_now(here.folder, here.name))
     if here and here.content_id == content_id:
-        return Arrival(here, overrules_xmp=was_gone)
+        touched = not (finding.description or here.error)
+        return Arrival(here, touched=touched, overrules_xmp=was_gone and not has_sidecar)
 
     copies = [] if bytes_are_new else _copies(db, content_id)
     left = [copy for copy in copies if _has_left(copy, finding.path) or (here and _displaced(copy))]
@@ -73,7 +77,8 @@ def identify(db: Connection, finding: Finding, content_id: int, bytes_are_new: b
 
     if here and arrival.photo is not here:
         rows.update_photo(db, here.id, presence=Presence.REPLACED, pending=False)
-        came_along = arrival.moved and xmp_stamp_now(here.folder, here.name) != here.xmp_stamp
+        stamps = {xmp_stamp_now(here.folder, here.name), here.xmp_stamp}
+        came_along = arrival.moved and len(set(map(without_ctime, stamps))) > 1
         if not came_along:
             arrival.stale_facets = list(load_verdicts(db, [here.id])[here.id])
             arrival.overrules_xmp = bool(arrival.stale_facets)
@@ -99,7 +104,7 @@ def _has_left(photo: Photo, new_path: str) -> bool:
 def _displaced(photo: Photo) -> bool:
     """Another file has its path now, as when a folder is renumbered."""
     with suppress(OSError):
-        return stamp_of(os.stat(rows.path_of(photo))) != photo.stamp
+        return not is_unchanged(photo.stamp, stamp_of(os.stat(rows.path_of(photo))))
     return False
 
 

@@ -37,7 +37,7 @@ def take_in(
         arrival, guesses = arrivals[photo_id]
         take_guesses(verdicts, guesses, panel)
         arrival.apply_to(verdicts)
-        if not arrival.moved:
+        if not (arrival.moved or arrival.touched):
             settle(verdicts, panel.facets)
             shown = ((facet, row) for facet, row in verdicts.items() if row.state)
             report.labels.update((f, row.class_name, State(str(row.state))) for f, row in shown)
@@ -105,6 +105,6 @@ def _count(report: Report, arrival: Arrival, guesses: Guesses) -> None:
     if arrival.moved:
         report.moved += 1
         report.gone = max(0, report.gone - 1)
-    else:
+    elif not arrival.touched:
         report.classified += 1
         report.blank += is_blank(guesses)

@@ -86,6 +86,14 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+def empty_folder_at(folder: str) -> str | None:
+    """The folder, or the nearest above it that exists, if that is empty like a bare mount point."""
+    path = rows.as_path(folder)
+    while not os.path.lexists(path) and path != os.path.dirname(path):
+        path = os.path.dirname(path)
+    return path if os.path.isdir(path) and not _has_entries(path) else None
+
+
 def _has_entries(folder: str) -> bool:
     with suppress(OSError), os.scandir(folder) as entries:
         return any(not entry.name.startswith(".") for entry in entries)

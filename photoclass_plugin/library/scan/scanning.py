@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from sqlalchemy import ColumnElement, false, func, insert, or_, select, true, update
@@ -28,6 +28,7 @@ from photoclass_plugin.library.scan import word_index
 from photoclass_plugin.library.scan.examining import Examiner, Finding
 from photoclass_plugin.library.scan.intake import take_in
 from photoclass_plugin.library.scan.roots import Paths, choose_roots
+from photoclass_plugin.library.scan.sidecar_delay import SidecarDelay
 from photoclass_plugin.library.scan.survey import Scope, Settled, Survey
 from photoclass_plugin.library.search.ranking import embedding_index
 from photoclass_plugin.library.sync.keywords import Keywords
@@ -52,6 +53,7 @@ class Pass:
     may_be_partial: Callable[[str], bool] = lambda path: False
     hurry: Callable[[], bool] = lambda: False
     """True when new photos wait, and indexing for words should give way to them."""
+    delay: SidecarDelay = field(default_factory=SidecarDelay)
     run_id: int | None = None
 
 
@@ -72,7 +74,7 @@ def scan_scope(space: Workspace, scope: Scope, how: Pass) -> Report:
         apply_settings(space, panel, report)
         Survey(space, report, how.progress, how.settled, how.retry_unreadable).run(scope)
         with Sync(space, how.command, report, how.preview) as sync:
-            sync.run_id = how.run_id
+            sync.run_id, sync.delay = how.run_id, how.delay
             _retry_writes(space, within)
             _classify_inbox(space, panel, sync, how)
             if scoring.rescore(space.catalog, panel, report, how.progress, within):
@@ -206,8 +208,10 @@ def _restore(space: Workspace, within: ColumnElement[bool]) -> None:
 
 def _tidy(space: Workspace, scope: Scope, report: Report, preview: bool) -> None:
     with space.catalog.read() as db:
-        offline = rows.offline_roots(db)
-        report.offline = [Path(root) for root in offline if root.startswith(tuple(scope))]
+        roots = [root for root in rows.offline_roots(db) if root.startswith(tuple(scope))]
+        # The photos of a folder that was emptied may have turned up elsewhere.
+        emptied = [path for path in report.offline if rows.expects_photos(db, rows.as_folder(path))]
+        report.offline = sorted({*map(Path, roots), *emptied})
     if (report.classified or report.indexed) and not preview:
         for group in ("semantic", "words"):
             embedding_index(space, group).catch_up()

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from sqlalchemy import Connection, delete, insert
 
@@ -11,11 +12,11 @@ from photoclass_plugin.catalog import photos as rows
 from photoclass_plugin.catalog.schema import Presence, inbox
 from photoclass_plugin.library.judge.verdicts import insist, revise
 from photoclass_plugin.library.reports import Report
-from photoclass_plugin.library.scan.roots import check_roots
+from photoclass_plugin.library.scan.roots import check_roots, empty_folder_at
 from photoclass_plugin.library.scan.skipping import Skipper
 from photoclass_plugin.library.scan.walking import Listing, walk
 from photoclass_plugin.library.workspace import Workspace
-from photoclass_plugin.records import Progress
+from photoclass_plugin.records import Progress, without_ctime
 
 Scope = Mapping[str, bool]
 """Folders to look at, each with whether to go into its subfolders."""
@@ -40,6 +41,7 @@ class Survey:
         self._new: list[str] = []
         self._presences: dict[Presence, list[int]] = defaultdict(list)
         self._edited: list[int] = []
+        self._stamps: dict[int, str] = {}
         self._back_without_sidecar: list[int] = []
         with self.space.catalog.write() as db:
             db.execute(delete(inbox))
@@ -61,6 +63,10 @@ class Survey:
                         reachable = not folder.startswith(tuple(out_of_reach))
                         self._compare(db, Listing(folder), reachable)
                         visited.add(folder)
+            if any(scope.get(root) for root in self._roots):
+                outside = rows.photos_outside(db, self._roots)
+                gone = (photo.id for photo in outside if not os.path.lexists(rows.path_of(photo)))
+                self._presences[Presence.GONE] += gone
         self._flush()
 
     def _listings(self, scope: Scope, visited: set[str]) -> Iterator[Listing]:
@@ -86,14 +92,21 @@ class Survey:
 
     def _compare(self, db: Connection, listing: Listing, reachable: bool) -> None:
         folder, unknown = listing.folder, dict(listing.images)
-        for name, photo_id, presence, stamp, xmp_stamp in rows.photos_in(db, folder):
+        known = rows.photos_in(db, folder)
+        emptied = reachable and known and not unknown and empty_folder_at(folder)
+        for name, photo_id, presence, stamp, xmp_stamp in known:
             if name not in unknown:
-                away = not reachable or name in listing.out_of_reach
+                away = not reachable or emptied or name in listing.out_of_reach
                 if presence not in (Presence.GONE, Presence.OFFLINE if away else None):
                     self._presences[Presence.OFFLINE if away else Presence.GONE].append(photo_id)
+                    if emptied:  # Told only this once, as the user may have emptied it.
+                        self.report.offline.append(Path(emptied))
                 continue
             if unknown[name] != stamp:
-                continue
+                if without_ctime(unknown[name]) != stamp:
+                    continue
+                # From catalog 0001. To hash a whole library could take hours.
+                self._stamps[photo_id] = unknown[name]
             if presence != Presence.PRESENT:
                 if presence == Presence.UNREADABLE:
                     if not self.retry_unreadable:
@@ -122,9 +135,11 @@ class Survey:
                 db.execute(insert(inbox).prefix_with("OR IGNORE"), paths)
             for presence, ids in self._presences.items():
                 rows.set_presence(db, ids, presence)
+            rows.set_stamps(db, self._stamps)
             rows.mark_pending(db, self._edited)
             if returned := self._back_without_sidecar:
                 revise(db, returned, lambda _, verdicts: insist(verdicts))
         self.report.gone += len(self._presences[Presence.GONE])
+        self._stamps.clear()
         for noted in (self._new, self._presences, self._edited, self._back_without_sidecar):
             noted.clear()

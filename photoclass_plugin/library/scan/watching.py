@@ -17,6 +17,8 @@ from photoclass_plugin.library.reports import Failures, Report
 from photoclass_plugin.library.scan.hints import QUIET, Hints, Settling
 from photoclass_plugin.library.scan.roots import Paths, choose_roots
 from photoclass_plugin.library.scan.scanning import Pass, remarks, scan_scope
+from photoclass_plugin.library.scan.sidecar_delay import SidecarDelay
+from photoclass_plugin.library.scan.skipping import Skipper
 from photoclass_plugin.library.scan.survey import Scope
 from photoclass_plugin.library.workspace import Workspace
 from photoclass_plugin.records import Progress
@@ -49,8 +51,8 @@ def watch(
         space.panel()
         named = list(folders)
         roots = choose_roots(space, named)
-        with Hints() as hints, suppress(_Stopped):
-            _Daemon(space, roots if named else None, hints, stop, on_report, progress).run()
+        with suppress(_Stopped):
+            _Daemon(space, roots if named else None, stop, on_report, progress).run()
     finally:
         lock.release()
 
@@ -60,20 +62,22 @@ class _Daemon:
         self,
         space: Workspace,
         named_roots: list[str] | None,
-        hints: Hints,
         stop: threading.Event,
         on_report: Callable[[Report], None],
         progress: Progress,
     ) -> None:
-        self._space, self._named_roots, self._hints = space, named_roots, hints
+        self._space, self._named_roots = space, named_roots
         self._stop, self._on_report, self._show_progress = stop, on_report, progress
-        self._settling = Settling()
+        self._delay = SidecarDelay()
+        self._hints = Hints(self._delay.note_arrival)
+        self._settling = Settling(self._delay.note_arrival)
         self._how = Pass(
             "watch",
             self._progress,
             settled=self._settling.is_settled,
             may_be_partial=self._settling.may_be_partial,
             hurry=self._photos_wait,
+            delay=self._delay,
         )
         self._rescan_at = self._learn_at = 0.0
         self._retry: dict[str, bool] = {}
@@ -85,6 +89,10 @@ class _Daemon:
         self._told: set[object] = set()
 
     def run(self) -> None:
+        with self._hints:
+            self._loop()
+
+    def _loop(self) -> None:
         self._rescan(first=True)
         self._how.retry_unreadable = False
         while not self._stop.wait(TICK):
@@ -103,13 +111,13 @@ class _Daemon:
         if self._hints.take_lost() or now >= self._rescan_at:
             self._rescan()
             return
-        scope = dict.fromkeys(self._settling.due_folders(), False)
+        scope = dict.fromkeys(self._settling.due_folders() | self._delay.due_folders(), False)
         if now >= self._retry_at:
             scope, self._retry, self._retry_at = scope | self._retry, {}, math.inf
         if scope := scope | self._hints.take():
             self._scan(scope)
-        elif now >= max(self._busy_at + IDLE_AFTER, self._learn_at):
-            self._learn()
+        elif now >= max(self._busy_at + IDLE_AFTER, self._learn_at) and not self._delay.any():
+            self._learn()  # It writes all that is pending.
 
     def _roots(self) -> list[str]:
         with self._space.catalog.read() as db:
@@ -128,7 +136,8 @@ class _Daemon:
     def _rescan(self, first: bool = False) -> None:
         """Also finds what sent no event, such as other computers' changes to a share."""
         roots = self._roots()
-        notes = self._hints.observe(roots) + (remarks(self._space) if first else [])
+        notes = self._hints.observe(roots, Skipper(self._space.config.exclude))
+        notes += remarks(self._space) if first else []
         self._hints.take()
         report = self._scan(dict.fromkeys(roots, True), notes, always_report=first)
         pause = 0 if report.unfinished else 60 * self._space.config.rescan_minutes
@@ -137,7 +146,7 @@ class _Daemon:
     def _scan(
         self, scope: Scope, notes: list[str] | None = None, always_report: bool = False
     ) -> Report:
-        with self._settling.looking_at(scope):
+        with self._settling.looking_at(scope), self._delay.writing():
             report = scan_scope(self._space, scope, self._how)
         report.notes += notes or []
         troubles = {*report.unreadable.listed, *report.unwritten.listed, *report.offline}
@@ -177,7 +186,7 @@ class _Daemon:
                 self._on_report(done.report)
 
     def _photos_wait(self) -> bool:
-        return self._hints.any() or bool(self._settling.due_folders())
+        return self._hints.any() or bool(self._settling.due_folders() | self._delay.due_folders())
 
     def _progress(self, task: str, done: int, total: int | None) -> None:
         if self._stop.is_set():

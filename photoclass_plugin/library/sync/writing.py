@@ -28,12 +28,13 @@ from photoclass_plugin.export.xmp.sidecars import is_short
 from photoclass_plugin.library.judge.verdicts import revise
 from photoclass_plugin.library.reports import Report
 from photoclass_plugin.library.scan.describing import hash_file
+from photoclass_plugin.library.scan.sidecar_delay import SidecarDelay
 from photoclass_plugin.library.scan.walking import xmp_stamp_now
 from photoclass_plugin.library.sync.catching_up import finish_interrupted, follow_moves, summary
 from photoclass_plugin.library.sync.keywords import Keywords, overruling
 from photoclass_plugin.library.sync.readback import absorb, outdate
 from photoclass_plugin.library.workspace import Workspace
-from photoclass_plugin.records import Progress, Tag, stamp_of
+from photoclass_plugin.records import Progress, Tag, is_unchanged, stamp_of
 
 BATCH = 64
 WRITERS = 4  # Their time goes into waiting for the disk.
@@ -70,6 +71,7 @@ class Sync:
         self._space, self._command, self._preview = space, command, preview
         self.report = report
         self.run_id: int | None = None
+        self.delay = SidecarDelay()
         self.superseded: set[int] = set()
         config = space.config
         self._keywords = Keywords(config, space.facets())
@@ -116,10 +118,11 @@ class Sync:
                 if not self._preview:
                     finish_interrupted(self._space.catalog, self._editor)
                     follow_moves(self._space.catalog, self._editor, batch)
-                jobs = self._load(batch)
+                jobs = [job for job in self._load(batch) if not self._still_waits(job)]
                 if not imagine:
                     self._read_back(jobs, just_answered)
                 self._plan(jobs, imagine)
+                jobs = [job for job in jobs if not self._is_early(job)]
                 if not self._preview:
                     self._make_changes(jobs)
                 if not imagine:
@@ -177,6 +180,15 @@ class Sync:
             raise XmpError(CHANGED)
         return changes
 
+    def _is_early(self, job: _Job) -> bool:
+        """Such a photo stays pending."""
+        return any(change.created for change in job.changes) and self.delay.must_wait(str(job.path))
+
+    def _still_waits(self, job: _Job) -> bool:
+        """Spares planning it again each time that a file arrives."""
+        folder, name = job.photo.folder, job.photo.name
+        return self.delay.is_waiting(folder + name) and not xmp_stamp_now(folder, name)
+
     def _make_changes(self, jobs: Sequence[_Job]) -> None:
         if not (busy := [job for job in jobs if job.changes]):
             return
@@ -210,7 +222,9 @@ class Sync:
     def _apply(self, job: _Job) -> None:
         for change in job.changes:
             as_catalogued = (
-                change.embedded and change.writes and stamp_of(os.stat(job.path)) == job.photo.stamp
+                change.embedded
+                and change.writes
+                and is_unchanged(job.photo.stamp, stamp_of(os.stat(job.path)))
             )
             self._editor.apply(change)
             job.made += 1
