@@ -2,8 +2,7 @@
 
 from PIL import Image
 
-from photoclass_plugin.media.exif import Exif
-from photoclass_plugin.media.frame import Frame
+from photoclass_plugin.media.frame import Frame, Request
 from photoclass_plugin.media.limits import require_memory
 from photoclass_plugin.media.shrink import fitted, shrink
 
@@ -13,9 +12,8 @@ def pixel_bytes(image: Image.Image) -> int:
     return 1 if image.mode in ("1", "L", "P") else 2 if image.mode.startswith("I;16") else 4
 
 
-def decode_whole(image: Image.Image, side: int, decoder_bytes: float = 0) -> Frame:
+def decode_whole(image: Image.Image, request: Request, decoder_bytes: float = 0) -> Frame:
     """The first frame. `decoder_bytes` is the memory a pixel takes outside Pillow's own copy."""
     require_memory(image.size, pixel_bytes(image) + decoder_bytes)
-    pixels = shrink(image, fitted(image.size, side))
-    exif = Exif(image.getexif)  # after the pixels, which it follows in some PNG files
-    return Frame(pixels, image.size, exif, image.info.get("icc_profile"), exif.orientation)
+    pixels = shrink(image, fitted(image.size, request.side))
+    return Frame(pixels, image.size, image.info.get("icc_profile"), request.exif.orientation)

@@ -16,7 +16,7 @@ class CodePoints(NamedTuple):
     transfer: int
 
 
-Profile = bytes | CodePoints
+Profile = bytes | tuple[int, int]  # an ICC profile, or code points
 
 GAMMA_22, LINEAR, PQ, HLG = 4, 8, 16, 18
 ADOBE_RGB = CodePoints(-1, GAMMA_22)  # H.273 has no code for its primaries
@@ -42,7 +42,7 @@ def to_srgb(pixels: np.ndarray, profile: Profile | None) -> np.ndarray:
     if transform or mode != "RGB":
         image = Image.frombytes(mode, size_of(pixels), pixels.tobytes())
         pixels = np.array(transform.apply(image) if transform else image.convert("RGB"))
-    return _from_code_points(pixels, profile) if isinstance(profile, CodePoints) else pixels
+    return _from_code_points(pixels, CodePoints(*profile)) if isinstance(profile, tuple) else pixels
 
 
 @lru_cache(maxsize=16)

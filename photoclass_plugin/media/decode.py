@@ -2,33 +2,28 @@
 
 import errno
 import importlib
-import re
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from PIL import Image
+from PIL.ExifTags import Base as Tag
 
 from photoclass_plugin.errors import ImageError, cause_of
 from photoclass_plugin.media import orientation
 from photoclass_plugin.media.colour import to_srgb
+from photoclass_plugin.media.containers.parts import (
+    file_size,
+)
+from photoclass_plugin.media.containers.tiff import directories
+from photoclass_plugin.media.exif import Exif
 from photoclass_plugin.media.formats import is_raw
 from photoclass_plugin.media.frame import Frame, Request
+from photoclass_plugin.media.metadata import DAMAGE
 from photoclass_plugin.media.picture import Picture
 from photoclass_plugin.media.shrink import upright
 
-# Each format has a module of its name in readers/. The first match wins.
-SIGNATURES = {
-    "jpeg": rb"\xff\xd8\xff",
-    "png": rb"\x89PNG\r\n\x1a\n",
-    "webp": rb"RIFF....WEBP",
-    "gif": rb"GIF8[79]a",
-    "bmp": rb"BM.{13}\0\0\0",
-    "jxl": rb"\xff\x0a|\0\0\0\x0cJXL ",
-    "raw": rb"....ftypcrx |II\*\0....CR|IIR[OS]|MMOR|IIU\0|FUJIFILM|\0MRM|II....HEAPCCDR",
-    "tiff": rb"II[*+]\0|MM\0[*+]",
-    "avif": rb"....ftyp(avi[fs]|m[is]f1(....){1,6}avi[fs])",
-    "heif": rb"....ftyp(he[iv][cxms]|m[is]f1)",
-}
+_SENSOR_DATA = (32803, 34892)  # as PhotometricInterpretation: a colour mosaic, or linear RAW
 
 
 def load(
@@ -41,32 +36,32 @@ def load(
     OSError if the file can't be read.
     """
     with open(path, "rb") as file:
-        name = _identify(file, path.name)
-        frame = _read(name, file, Request(side, allow_preview, smallest_preview))
-    turn = orientation.chosen(path, frame, name)
-    pixels = to_srgb(frame.pixels, frame.profile or frame.exif.profile)
+        exif = Exif(file)
+        name = _reader_name(file, exif.blocks.format, path.name)
+        frame = _read(name, file, Request(exif, side, allow_preview, smallest_preview))
+    turn = orientation.chosen(path, frame, exif)
+    exif = frame.exif or exif
+    pixels = to_srgb(frame.pixels, frame.profile or exif.profile)
     if turn != frame.applied:
         pixels = upright(upright(pixels, {6: 8, 8: 6}.get(frame.applied, frame.applied)), turn)
     width, height = frame.size[::-1] if (turn > 4) != (frame.applied > 4) else frame.size
-    camera: dict[str, float | str] = {"format": name, **frame.exif.camera}
-    return Picture(pixels, frame.source, width, height, frame.exif.taken, camera)
+    camera: dict[str, float | str] = {"format": name, **exif.camera}
+    return Picture(pixels, frame.source, width, height, exif.taken, camera)
 
 
-def _identify(file: BinaryIO, file_name: str) -> str:
-    """Goes by content, since files get misnamed. Only RAW formats need the name."""
-    head = file.read(64)
-    if not head:
+def _reader_name(file: BinaryIO, format: str, file_name: str) -> str:
+    """A module in readers/. Content decides, since files get misnamed; only RAW needs the name."""
+    if not file_size(file):
         raise ImageError("the file is empty")
-    name = next((name for name, mark in SIGNATURES.items() if re.match(mark, head, re.S)), None)
-    if name in ("tiff", None) and is_raw(file_name):
+    if format in ("cr3", "raf", "raw-tiff") or (format in ("tiff", "") and is_raw(file_name)):
         return "raw"
-    if name is None:
+    if not format:
         raise ImageError("not a picture in any format that photoclass reads")
-    if name == "tiff":
-        from photoclass_plugin.media.tiff_directories import holds_sensor_data
-
-        return "raw" if holds_sensor_data(file) else name
-    return name
+    with suppress(*DAMAGE):  # The TIFF reader will say what is wrong.
+        for page in directories(file) if format == "tiff" else ():
+            if Tag.DNGVersion in page or page.number(Tag.PhotometricInterpretation) in _SENSOR_DATA:
+                return "raw"
+    return format
 
 
 def _read(name: str, file: BinaryIO, request: Request) -> Frame:

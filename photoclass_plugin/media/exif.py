@@ -3,15 +3,14 @@
 import contextlib
 import math
 import re
-from collections.abc import Callable, Mapping
 from datetime import datetime
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-from PIL import Image
-from PIL.ExifTags import IFD
 from PIL.ExifTags import Base as Tag
 
-from photoclass_plugin.media.colour import ADOBE_RGB, Profile
+from photoclass_plugin.media.colour import ADOBE_RGB
+from photoclass_plugin.media.formats import identify
+from photoclass_plugin.media.metadata import DAMAGE, READERS, Blocks
 
 _CAMERA_TAGS = {
     "exposure_time": Tag.ExposureTime,
@@ -22,90 +21,40 @@ _CAMERA_TAGS = {
     "subject_distance": Tag.SubjectDistance,
 }
 _UNCALIBRATED = 0xFFFF
-_DATE = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)")
+_DATE = re.compile(rb"(\d{4})\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)")
 
 
 class Exif:
-    def __init__(self, read: Callable[[], Image.Exif], block: bytes = b"") -> None:
-        self._block = block
-        self._pillow = Image.Exif()
-        with contextlib.suppress(Exception):
-            self._pillow = read()
-        self._shot = self._directory(IFD.Exif)
-        self.has_orientation = 1 <= self._number(Tag.Orientation) <= 8
-        self.orientation = int(self._number(Tag.Orientation)) if self.has_orientation else 1
+    def __init__(self, file: BinaryIO) -> None:
+        self.blocks = blocks = Blocks(identify(file))
+        with contextlib.suppress(KeyError, *DAMAGE):  # What was read up to the damage is kept.
+            READERS[blocks.format](file, blocks)
+        numbers = blocks.numbers
+        self.has_orientation = numbers.get(Tag.Orientation) in range(1, 9)
+        self.orientation = int(numbers[Tag.Orientation]) if self.has_orientation else 1
         self.taken = self.date(Tag.DateTimeOriginal) or self.date(Tag.DateTimeDigitized)
-        self.camera = self._camera()
-        self.profile = self._profile()
-
-    @classmethod
-    def parse(cls, block: bytes | None) -> "Exif":
-        block = (block or b"").removeprefix(b"Exif\0\0")
-
-        def read() -> Image.Exif:
-            tags = Image.Exif()
-            tags.load(block)
-            return tags
-
-        return cls(read, block)
-
-    @classmethod
-    def of_tiff(cls, file: BinaryIO) -> "Exif":
-        def read() -> Image.Exif:
-            tags = Image.Exif()
-            file.seek(0)
-            tags.load_from_fp(file)
-            return tags
-
-        return cls(read)
+        values = {name: float(numbers.get(tag, 0)) for name, tag in _CAMERA_TAGS.items()}
+        self.camera = {name: value for name, value in values.items() if 0 < value < math.inf}
+        if isinstance(flash := numbers.get(Tag.Flash), int):
+            self.camera["flash_fired"] = float(flash & 1)
+        # Cameras set to Adobe RGB embed no profile, but say so in these two tags.
+        adobe = blocks.exif.get(Tag.InteropIndex, b"").startswith(b"R03")
+        self.profile = ADOBE_RGB if adobe and numbers.get(Tag.ColorSpace) == _UNCALIBRATED else None
 
     @property
-    def software(self) -> str:
-        return " ".join(str(self._get(tag) or "") for tag in (Tag.Software, Tag.ProcessingSoftware))
+    def software(self) -> bytes:
+        tags = Tag.Software, Tag.ProcessingSoftware
+        return b" ".join(self.blocks.exif.get(tag, b"") for tag in tags)
 
     @property
     def recorded_sides(self) -> set[float]:
         """The width and height that the camera wrote down, if it did."""
-        sides = map(self._number, (Tag.ExifImageWidth, Tag.ExifImageHeight))
+        sides = (self.blocks.numbers.get(t, 0) for t in (Tag.ExifImageWidth, Tag.ExifImageHeight))
         return {side for side in sides if side > 0}
 
-    @property
-    def thumbnail(self) -> bytes:
-        start = self._directory(IFD.IFD1).get(Tag.JpegIFOffset)
-        return self._block[start:] if isinstance(start, int) else b""
-
     def date(self, tag: int) -> datetime | None:
-        if found := _DATE.search(str(self._get(tag))):
+        if found := _DATE.search(self.blocks.exif.get(tag, b"")):
             year, month, day, hour, minute, second = map(int, found.groups())
             with contextlib.suppress(ValueError):  # An unset clock gives all zeros.
                 return datetime(year, month, day, hour, minute, second)
         return None
-
-    def _camera(self) -> dict[str, float]:
-        values = {name: self._number(tag) for name, tag in _CAMERA_TAGS.items()}
-        known = {name: value for name, value in values.items() if 0 < value < math.inf}
-        if isinstance(flash := self._get(Tag.Flash), int):
-            known["flash_fired"] = float(flash & 1)
-        return known
-
-    def _profile(self) -> Profile | None:
-        """Cameras set to Adobe RGB embed no profile, but say so here."""
-        if self._get(Tag.ColorSpace) != _UNCALIBRATED:
-            return None
-        return ADOBE_RGB if self._directory(IFD.Interop).get(Tag.InteropIndex) == "R03" else None
-
-    def _directory(self, which: IFD) -> Mapping[int, Any]:
-        with contextlib.suppress(Exception):
-            return self._pillow.get_ifd(which)
-        return {}
-
-    def _get(self, tag: int) -> Any:
-        with contextlib.suppress(Exception):  # Pillow parses a value when it is first asked for.
-            value = self._shot[tag] if tag in self._shot else self._pillow.get(tag)
-            return value[0] if isinstance(value, tuple) else value
-        return None
-
-    def _number(self, tag: int) -> float:
-        with contextlib.suppress(TypeError, ValueError, ZeroDivisionError):
-            return float(self._get(tag))
-        return math.nan

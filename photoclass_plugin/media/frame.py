@@ -12,6 +12,7 @@ from photoclass_plugin.media.shrink import Size
 
 @dataclass(frozen=True)
 class Request:
+    exif: Exif  # of the file
     side: int
     allow_preview: bool
     smallest_preview: int  # its long side
@@ -23,9 +24,8 @@ class Frame:
 
     pixels: np.ndarray  # uint8: grey (h, w), RGB (h, w, 3) or CMYK (h, w, 4)
     size: Size  # of the whole image, lying the same way as `pixels`
-    exif: Exif
     profile: Profile | None = None
     orientation: int = 1  # the EXIF orientation that is still to be applied
     source: Source = "decode"
     applied: int = 1  # the EXIF orientation that the decoder has applied already
-    xmp: bytes = b""
+    exif: Exif | None = None  # of a JPEG inside the file, if that knows more

@@ -10,7 +10,10 @@ import numpy as np
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from photoclass_plugin.media.limits import TruncatedError, require_memory
+from photoclass_plugin.media.containers.parts import (
+    TruncatedError,
+)
+from photoclass_plugin.media.limits import require_memory
 from photoclass_plugin.media.shrink import Size, fitted, shrink
 
 START, END, START_OF_SCAN = b"\xff\xd8", b"\xff\xd9", b"\xff\xda"

@@ -1,20 +1,18 @@
 """Refusing files that are too large, or not whole."""
 
-import os
 from typing import BinaryIO
 
 import numpy as np
+from PIL.ExifTags import Base as Tag
 
 from photoclass_plugin.errors import ImageError
+from photoclass_plugin.media.containers.heif import Items
+from photoclass_plugin.media.containers.parts import Part, TruncatedError, file_size, read_at
+from photoclass_plugin.media.containers.tiff import Directory
 from photoclass_plugin.media.shrink import Size
 
 MEMORY_LIMIT = 800 << 20  # for one decode; with the network, a worker then stays near 1 GB
 ZERO_TAIL = 256  # zero bytes at the end of compressed pixels that show them to be unwritten
-
-
-class TruncatedError(ImageError):
-    def __init__(self, text: str = "the file is truncated: part of it is missing") -> None:
-        super().__init__(text)
 
 
 def require_memory(size: Size, bytes_per_pixel: float, besides: int = 0) -> None:
@@ -40,18 +38,6 @@ def _too_large(job: str, needed: float) -> ImageError:
     )
 
 
-def file_size(file: BinaryIO) -> int:
-    return file.seek(0, os.SEEK_END)
-
-
-def read_at(file: BinaryIO, offset: int, count: int) -> bytes:
-    file.seek(offset)
-    data = file.read(count)
-    if len(data) < count:
-        raise TruncatedError
-    return data
-
-
 def require_not_zeros(compressed: bytes | memoryview, zeros: int = ZERO_TAIL) -> None:
     """A copy that reserved its space and then stopped leaves zeros at the end of the pixels."""
     if compressed[-zeros:] == bytes(zeros):
@@ -62,6 +48,26 @@ def require_written(file: BinaryIO, start: int, end: int) -> None:
     """Checks a run of compressed pixels in a file."""
     count = min(end - start, ZERO_TAIL)
     require_not_zeros(read_at(file, end - count, count))
+
+
+def require_tiff_pixels(page: Directory) -> None:
+    """Raises TruncatedError if the last strip or tile is missing, or compressed and unwritten."""
+    last = max(page.pixel_data(), default=Part(b"", 0, 0))
+    if last.end > file_size(page.file):
+        raise TruncatedError
+    if page.number(Tag.Compression, 1) != 1:
+        require_written(page.file, last.start, last.end)
+
+
+def require_heif_items(items: Items, file: BinaryIO) -> None:
+    """Raises TruncatedError unless every item is all there."""
+    if not items.tables.keys() >= {b"iinf", b"iloc", b"iprp", b"pitm"}:
+        raise TruncatedError
+    if max((part.end for part in items.extents), default=0) > file_size(file):
+        raise TruncatedError
+    for item in items.by_id.values():
+        if item.kind in (b"hvc1", b"av01") and item.extents:
+            require_written(file, item.extents[-1].start, item.extents[-1].end)
 
 
 def require_written_rows(file: BinaryIO, start: int, end: int, stride: int) -> None:

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from photoclass_plugin.media.exif import Exif
 from photoclass_plugin.media.frame import Frame
 from photoclass_plugin.media.sidecar_names import long_names, owns_short_name, short_names
 
@@ -11,7 +12,7 @@ _MOST_SIDECAR_BYTES = 1 << 24
 _TIFF_PREFIX = re.compile(rb"""xmlns:([\w.-]+)\s*=\s*["']http://ns\.adobe\.com/tiff/1\.0/""")
 
 
-def chosen(photo: Path, frame: Frame, format_name: str) -> int:
+def chosen(photo: Path, frame: Frame, exif: Exif) -> int:
     """The EXIF orientation in which to show the stored pixels. Only one source ever counts.
 
     A sidecar comes first, since digiKam and Lightroom save a turn there. The XMP inside comes
@@ -20,10 +21,10 @@ def chosen(photo: Path, frame: Frame, format_name: str) -> int:
     own = frame.applied if frame.applied > 1 else frame.orientation
     turn = _orientation_in(_sidecar(photo), frame)
     # These formats turn their own pixels. Sidecars then hold 1, or a copy of the unused EXIF value.
-    if format_name in ("heif", "avif", "jxl") and turn in (1, frame.exif.orientation):
+    if exif.blocks.format in ("heif", "avif", "jxl") and turn in (1, exif.orientation):
         return own
-    if not turn and own == 1 and not frame.exif.has_orientation:
-        turn = _orientation_in(frame.xmp, frame)
+    if not turn and own == 1 and not exif.has_orientation:
+        turn = _orientation_in(exif.blocks.xmp, frame)
     return turn or own
 
 

@@ -39,14 +39,14 @@ _XMP_PROGRAM = re.compile(rb"""(?:CreatorTool|softwareAgent)\s*(?:=\s*["']|>)([^
 _XMP_EDITS = re.compile(rb"""crs:HasSettings\s*(?:=\s*["']|>)True|darktable:history""")
 
 
-def worth_trying(size: Size, exif: Exif, xmp: bytes | None) -> bool:
+def worth_trying(size: Size, exif: Exif) -> bool:
     """Is the picture large, with no sign of an editor in its metadata?"""
-    programs = b" ".join(_XMP_PROGRAM.findall(xmp or b"")).decode("latin-1")
+    programs = b" ".join([exif.software, *_XMP_PROGRAM.findall(exif.blocks.xmp)])
     return (
         max(size) > SMALL_PICTURE
         and exif.recorded_sides <= set(size)
-        and not _EDITOR.search(f"{exif.software} {programs}")
-        and not _XMP_EDITS.search(xmp or b"")
+        and not _EDITOR.search(programs.decode("latin-1"))
+        and not _XMP_EDITS.search(exif.blocks.xmp)
     )
 
 

@@ -36,7 +36,9 @@ def test_in_int8_a_picture_stays_close_to_transformers(name):
 def test_the_kernel_for_older_processors_gives_the_same_embedding(monkeypatch):
     graph = prepare("semantic")
     usual = embed_image("semantic", graph, landscape())
-    monkeypatch.setattr(embed, "_session", lambda graph, built: embed._open(graph, safe_kernel=True))
+    monkeypatch.setattr(
+        embed, "_session", lambda graph, built: embed._open(graph, safe_kernel=True)
+    )
     assert embed_image("semantic", graph, landscape()) == pytest.approx(usual, abs=1e-3)
 
 

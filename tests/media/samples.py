@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from photoclass_plugin.media.boxes import Box, box
-from photoclass_plugin.media.heif_items import Items
+from photoclass_plugin.media.containers.boxes import box
+from photoclass_plugin.media.containers.heif import Items
 
 
 def scene(seed=0, size=(1200, 800), sky=0.0):
@@ -48,12 +48,12 @@ def heic(encoder, folder, image, *options):
 
 
 def hevc_item(encoder, folder, image):
-    primary = Items(heic(encoder, folder, image)).primary
+    primary = Items(BytesIO(heic(encoder, folder, image))).primary
     return primary.links.get(b"dimg", [primary])[0]
 
 
 def prop(kind, body):
-    return Box(kind, memoryview(body), 0)
+    return kind, body
 
 
 def phone_heic(size, columns, tiles, thumbnail, properties=()):
@@ -68,7 +68,7 @@ def phone_heic(size, columns, tiles, thumbnail, properties=()):
         iloc.append(struct.pack(">4H2I", number, 1, 0, 1, len(idat), len(data)))
         places = range(len(ipco) + 1, len(ipco) + 1 + len(own))
         ipma.append(struct.pack(">HB", number, len(own)) + bytes(0x80 | n for n in places))
-        ipco += map(bytes, own)
+        ipco += [box(*each) for each in own]
         idat += data
     count = struct.pack(">H", len(items))
     tile_links = struct.pack(f">{len(tiles) + 2}H", 1, len(tiles), *range(3, len(items) + 1))

@@ -91,7 +91,7 @@ def test_jpeg_in_tiff(options, load_bytes):
     assert distance(load_bytes(tiff((RGB, {"compression": "jpeg", **options}))).pixels, IMAGE) < 7
 
 
-@pytest.mark.parametrize("big", [False])
+@pytest.mark.parametrize("big", [False, True])
 @pytest.mark.parametrize("link", [{}, {"subifds": 1}])
 def test_a_thumbnail_in_front_is_passed_over(link, big, load_bytes):
     thumbnail = np.zeros((10, 15, 3), np.uint8), {"subfiletype": 1, **link}

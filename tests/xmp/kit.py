@@ -11,9 +11,9 @@ from xml.sax.saxutils import escape
 
 from PIL import ExifTags, Image
 
-from photoclass_plugin.export.xmp.containers import EXTENSION_SIGNATURE
 from photoclass_plugin.export.xmp.editor import Editor, Vocabulary
 from photoclass_plugin.export.xmp.namespaces import URIS, qualified
+from photoclass_plugin.media.containers.jpeg import EXTENSION_SIGNATURE
 from photoclass_plugin.records import State, Tag
 
 FLAT, TREE, TAGS = "dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList"

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp.blocks import read_blocks
+from photoclass_plugin.media.metadata import read_blocks
 from tests.xmp.kit import (
     FLAT,
     INDOOR,

@@ -7,7 +7,6 @@ from typing import Self
 
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp import embedding, files, moves, seeding, sidecars
-from photoclass_plugin.export.xmp.blocks import read_blocks
 from photoclass_plugin.export.xmp.changes import Change, LastWritten
 from photoclass_plugin.export.xmp.edits import Edit, Reading, read_carriers
 from photoclass_plugin.export.xmp.packet import Packet
@@ -16,6 +15,7 @@ from photoclass_plugin.export.xmp.record import RECORD, Record, holds
 from photoclass_plugin.export.xmp.tool import Tool
 from photoclass_plugin.export.xmp.vocabulary import Vocabulary
 from photoclass_plugin.media.formats import is_image
+from photoclass_plugin.media.metadata import read_blocks
 from photoclass_plugin.records import Host, Tag
 
 __all__ = ["Change", "Edit", "Editor", "LastWritten", "Reading", "Vocabulary"]

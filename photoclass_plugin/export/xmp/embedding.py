@@ -7,12 +7,19 @@ from pathlib import Path
 from typing import BinaryIO
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import containers, files, offsets, seeding, tool
-from photoclass_plugin.export.xmp.blocks import Blocks, read_blocks
+from photoclass_plugin.export.xmp import files, offsets, seeding, tool
 from photoclass_plugin.export.xmp.lists import read_lists
 from photoclass_plugin.export.xmp.packet import Packet
 from photoclass_plugin.export.xmp.proof import fingerprint
 from photoclass_plugin.export.xmp.tool_process import Refused
+from photoclass_plugin.media.containers import jpeg
+from photoclass_plugin.media.containers.parts import (
+    content,
+    file_size,
+    read_at,
+    starts_with,
+)
+from photoclass_plugin.media.metadata import DAMAGE, Blocks, read_blocks
 
 MAX_PHOTO_BYTES = 2**30
 _SUFFIXES = frozenset(
@@ -23,7 +30,7 @@ _FORMATS = ("jpeg", "heif", "tiff", "png")
 _JPEG_ROOM = 65_400
 _ROOM_FOR_KEYWORDS = 4_000
 _USUAL_SEGMENTS = frozenset(
-    {b"JFIF", b"Exif", containers.XMP_SIGNATURE[:-1], b"ICC_PROFILE", b"Photoshop 3.0", b"Adobe"}
+    {b"JFIF", b"Exif", jpeg.XMP_SIGNATURE[:-1], b"ICC_PROFILE", b"Photoshop 3.0", b"Adobe"}
 )
 _APP15 = b"\xef"
 
@@ -51,7 +58,7 @@ def is_safe(exiftool: tool.Tool, photo: Path, embedded_before: bool) -> bool:
             if blocks.format not in _FORMATS or not offsets.can_move(file, blocks):
                 return False
             plain = blocks.format == "jpeg" and _is_plain_jpeg(file)
-    except XmpError:
+    except DAMAGE:
         return False
     if embedded_before:
         return True
@@ -91,8 +98,8 @@ def write(exiftool: tool.Tool, photo: Path, old_packet: bytes, new_packet: bytes
     stamp = _stamp(photo)
     with tool.workspace(photo) as folder:
         result = _proven_copy(exiftool, photo, folder, old_packet, new_packet)
-        with result.open("rb") as content:
-            files.replace(photo, content, lambda: _stamp(photo) == stamp, exact=True)
+        with result.open("rb") as stream:
+            files.replace(photo, stream, lambda: _stamp(photo) == stamp, exact=True)
 
 
 def tidy(file: Path) -> None:
@@ -115,11 +122,11 @@ def _proven_copy(
     packet = folder / "packet"
     packet.write_bytes(_wrapped(new_packet))
     if before.extensions:
-        _mark_extensions(source, containers.APP1, _APP15)
+        _mark_extensions(source, jpeg.APP1, _APP15)
     # Without the group, "XMP" also means Canon's trailer, and ExifTool rebuilds the EXIF.
     exiftool.run(f"-XMP:XMP<={packet}" if new_packet else "-XMP:XMP=", "-o", result, source)
     if before.extensions:
-        _mark_extensions(result, _APP15, containers.APP1)
+        _mark_extensions(result, _APP15, jpeg.APP1)
     after = read_blocks(result, exiftool.extract)
     wanted = Packet(new_packet) if new_packet else Packet()
     if editable_packet(after).values() != wanted.values():
@@ -135,13 +142,13 @@ def _proven_copy(
 
 def _is_plain_jpeg(file: BinaryIO) -> bool:
     """One image with nothing after it, no stray bytes, and only the usual segments, once each."""
-    *segments, scans = containers.jpeg_segments(file)
-    names = [containers.content(file, s).partition(b"\0")[0] for s in segments if s.kind[0] >= 0xE0]
+    *segments, scans = jpeg.segments(file)
+    names = [content(file, s).partition(b"\0")[0] for s in segments if s.kind[0] >= 0xE0]
     return (
         scans.start == 2 + sum(4 + segment.size for segment in segments)
         and sorted(names) == sorted(_USUAL_SEGMENTS.intersection(names))
-        and offsets.jpeg_end(file) == containers.length(file)
-        and containers.read_at(file, scans.start + scans.size - 2, 2) == b"\xff\xd9"
+        and offsets.jpeg_end(file) == file_size(file)
+        and read_at(file, scans.end - 2, 2) == b"\xff\xd9"
     )
 
 
@@ -160,14 +167,13 @@ def _wrapped(packet: bytes) -> bytes:
     return begin + packet + b'<?xpacket end="w"?>'
 
 
-def _mark_extensions(jpeg: Path, old: bytes, new: bytes) -> None:
+def _mark_extensions(photo: Path, old: bytes, new: bytes) -> None:
     """ExifTool deletes Extended XMP when given a whole packet, but keeps it under another marker.
 
     Writing tag by tag keeps it too, but then ExifTool rebuilds the packet and alters values.
     """
-    signature = containers.EXTENSION_SIGNATURE
-    with jpeg.open("r+b") as file:
-        for part in list(containers.jpeg_segments(file)):
-            if part.kind == old and containers.content(file, part).startswith(signature):
+    with photo.open("r+b") as file:
+        for part in list(jpeg.segments(file)):
+            if part.kind == old and starts_with(file, part, jpeg.EXTENSION_SIGNATURE):
                 file.seek(part.start - 3)
                 file.write(new)

@@ -29,8 +29,6 @@ _IPTC = {
 _EXIF = {0x10E: "dc:description", 0x13B: "dc:creator", 0x8298: "dc:rights", 0x4746: "xmp:Rating"}
 _WINDOWS = {0x9C9B: "dc:title", 0x9C9C: "dc:description", 0x9C9D: "dc:creator", 0x9C9E: FLAT}
 
-EXIF_TAGS = frozenset({*_EXIF, *_WINDOWS, ORIENTATION, DATE_MODIFIED, DATE_TAKEN, DATE_DIGITIZED})
-EXIF_TAGS |= {0x9286}  # UserComment.
 FIELDS = frozenset({*_IPTC.values(), *_EXIF.values()} - {FLAT})
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -56,18 +54,6 @@ def fields(iptc: bytes, exif: dict[int, bytes]) -> dict[str, list[str]]:
             if texts and (name == FLAT or name not in merged):
                 merged.setdefault(name, []).extend(texts)
     return merged
-
-
-def iptc_in_resources(data: bytes) -> bytes:
-    """The IPTC block among Photoshop's image resources."""
-    position = data.find(b"8BIM", 0, 32)
-    while position >= 0 and position + 12 <= len(data):
-        start = position + 6 + (data[position + 6] + 2) // 2 * 2 + 4
-        size = int.from_bytes(data[start - 4 : start])
-        if data[position : position + 6] == b"8BIM\x04\x04":
-            return data[start : start + size]
-        position = start + size + size % 2
-    return b""
 
 
 def _datasets(iptc: bytes) -> list[tuple[int, bytes]]:

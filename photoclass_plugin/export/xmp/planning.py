@@ -7,7 +7,6 @@ from pathlib import Path
 
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp import embedding, hosts, seeding, sidecars
-from photoclass_plugin.export.xmp.blocks import read_blocks
 from photoclass_plugin.export.xmp.changes import Change, Draft, LastWritten, difference, to_remember
 from photoclass_plugin.export.xmp.lists import (
     FLAT,
@@ -25,6 +24,7 @@ from photoclass_plugin.export.xmp.sidecars import Sidecar
 from photoclass_plugin.export.xmp.tagging import check_keyword, retag
 from photoclass_plugin.export.xmp.tool import Tool
 from photoclass_plugin.export.xmp.vocabulary import Vocabulary
+from photoclass_plugin.media.metadata import read_blocks
 from photoclass_plugin.media.sidecar_names import long_names, owns_short_name, short_names
 from photoclass_plugin.records import Host, State, Tag
 

@@ -7,14 +7,18 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import containers, heif
-from photoclass_plugin.export.xmp.blocks import PNG_XMP_KEY, TIFF_XMP, Blocks
-from photoclass_plugin.export.xmp.containers import Part, Tiff, boxes, read_at
 from photoclass_plugin.export.xmp.tool import Tool
+from photoclass_plugin.media.containers import jpeg, tiff
+from photoclass_plugin.media.containers.boxes import boxes
+from photoclass_plugin.media.containers.chunks import png_chunks
+from photoclass_plugin.media.containers.heif import Items
+from photoclass_plugin.media.containers.parts import (
+    Part,
+    starts_with,
+)
+from photoclass_plugin.media.metadata import PNG_XMP_KEY, Blocks
 
 _POSITION = re.compile(r"(Offsets?|Start|:MediaData|:MediaDataSize|:XMP|^SourceFile)$")
-_SUB_DIRECTORIES = 330
 
 
 def fingerprint(exiftool: Tool, photo: Path, blocks: Blocks) -> dict[str, object]:
@@ -27,8 +31,8 @@ def fingerprint(exiftool: Tool, photo: Path, blocks: Blocks) -> dict[str, object
         parts = list(_WALKS[blocks.format](file))
         if blocks.xmp and blocks.format in ("jpeg", "heif"):
             # Only one: a gain map or a second view has a packet of its own, which must stay.
-            start = containers.XMP_SIGNATURE * (blocks.format == "jpeg") + blocks.xmp
-            packets = [part for part in parts if _starts(file, part, start)]
+            start = jpeg.XMP_SIGNATURE * (blocks.format == "jpeg") + blocks.xmp
+            packets = [part for part in parts if starts_with(file, part, start)]
             parts = [part for part in parts if part not in packets[:1]]
         summary["image data"] = [(part.kind, _digest(file, part)) for part in parts]
     return summary
@@ -43,13 +47,9 @@ def _digest(file: BinaryIO, part: Part) -> bytes:
     return digest.digest()
 
 
-def _starts(file: BinaryIO, part: Part, signature: bytes) -> bool:
-    return read_at(file, part.start, min(part.size, len(signature))) == signature
-
-
 def _png(file: BinaryIO) -> Iterable[Part]:
     """ExifTool moves text ahead of the pixels, so only the order within a type counts."""
-    parts = [part for part in containers.png_chunks(file) if not _starts(file, part, PNG_XMP_KEY)]
+    parts = [part for part in png_chunks(file) if not starts_with(file, part, PNG_XMP_KEY)]
     for apple in [part for part in parts if part.kind == b"iDOT"]:  # offsets to the pixels
         pixels = next(part for part in parts if part.kind == b"IDAT")
         parts.append(Part(b"span", apple.start, pixels.start - apple.start))
@@ -57,40 +57,22 @@ def _png(file: BinaryIO) -> Iterable[Part]:
 
 
 def _tiff(file: BinaryIO) -> Iterator[Part]:
-    tiff = Tiff(file)
-    waiting, seen = [tiff.first], {0}
-    while waiting:
-        if (start := waiting.pop()) in seen:
-            continue
-        seen.add(start)
-        values, following = tiff.directory(start)
-        waiting.append(following)
-        if start != tiff.first and TIFF_XMP in values:
-            yield values[TIFF_XMP]
-        if _SUB_DIRECTORIES in values:
-            waiting += tiff.numbers(values[_SUB_DIRECTORIES])
-        for offsets, sizes in containers.TIFF_DATA.items():
-            if offsets in values and sizes in values:
-                pairs = zip(
-                    tiff.numbers(values[offsets]), tiff.numbers(values[sizes]), strict=False
-                )
-                yield from (Part(b"data", offset, size) for offset, size in pairs)
+    for number, directory in enumerate(tiff.directories(file)):
+        yield from directory.data()
+        if number and tiff.XMP in directory:
+            yield directory.values[tiff.XMP]
 
 
 def _heif(file: BinaryIO) -> Iterator[Part]:
     """Each item's bytes, found through the table that a rewrite must adjust, and the trailers."""
-    for box in boxes(file):
-        if box.kind == b"moov":
-            raise XmpError("embedding in an image sequence cannot be verified")
-        if box.kind not in (b"meta", b"mdat"):
-            yield box
-    meta = heif.tables(file)
-    yield from (meta[kind] for kind in (b"pitm", b"iprp") if kind in meta)
-    yield from (part for _, part in heif.extents(file, meta))
+    yield from (box for box in boxes(file) if box.kind not in (b"meta", b"mdat"))
+    items = Items(file)
+    yield from (items.tables[kind] for kind in (b"pitm", b"iprp") if kind in items.tables)
+    yield from items.extents
 
 
 _WALKS: dict[str, Callable[[BinaryIO], Iterable[Part]]] = {
-    "jpeg": containers.jpeg_segments,  # Its last part holds any second image, gain map or video.
+    "jpeg": jpeg.segments,  # Its last part holds any second image, gain map or video.
     "png": _png,
     "tiff": _tiff,
     "heif": _heif,

@@ -4,7 +4,6 @@ import re
 
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp import legacy
-from photoclass_plugin.export.xmp.blocks import Blocks
 from photoclass_plugin.export.xmp.lists import (
     FLAT,
     HIERARCHY,
@@ -18,6 +17,7 @@ from photoclass_plugin.export.xmp.lists import (
 )
 from photoclass_plugin.export.xmp.packet import Packet
 from photoclass_plugin.export.xmp.tagging import strip
+from photoclass_plugin.media.metadata import Blocks
 
 FOR_EXTENSION = "photoshop:SidecarForExtension"
 

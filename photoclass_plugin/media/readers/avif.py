@@ -7,10 +7,10 @@ from typing import BinaryIO
 from PIL import AvifImagePlugin
 
 from photoclass_plugin.media.bitmap import decode_whole
-from photoclass_plugin.media.boxes import find
+from photoclass_plugin.media.containers.boxes import find
+from photoclass_plugin.media.containers.heif import Items
 from photoclass_plugin.media.frame import Frame, Request
-from photoclass_plugin.media.heif_items import Items
-from photoclass_plugin.media.limits import read_whole, require_not_zeros
+from photoclass_plugin.media.limits import read_whole, require_heif_items, require_written
 
 AvifImagePlugin.DEFAULT_MAX_THREADS = 1
 
@@ -19,11 +19,14 @@ _DECODER_BYTES = 8
 
 def read(file: BinaryIO, request: Request) -> Frame:
     data = read_whole(file)
-    items = Items(data)
+    require_heif_items(items := Items(file), file)
     if data[8:12] == b"avis":  # Later frames are not items.
-        require_not_zeros(find(data, b"mdat").body)
+        frames = find(file, b"mdat")
+        require_written(file, frames.start, frames.end)
     # libavif refuses a file for its broken EXIF, so it is not told of any.
-    unlisted = data[: items.meta_end].replace(b"\0\0Exif", b"\0\0skip") + data[items.meta_end :]
-    image = AvifImagePlugin.AvifImageFile(BytesIO(unlisted))
-    frame = decode_whole(image, request.side, _DECODER_BYTES)
-    return replace(frame, exif=items.exif, profile=frame.profile or items.primary.profile)
+    end, primary = items.tables[b"iinf"].end, items.primary
+    image = AvifImagePlugin.AvifImageFile(
+        BytesIO(data[:end].replace(b"\0\0Exif", b"\0\0skip") + data[end:])
+    )
+    frame = decode_whole(image, request, _DECODER_BYTES)
+    return replace(frame, profile=frame.profile or primary.profile, orientation=primary.orientation)

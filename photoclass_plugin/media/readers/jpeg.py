@@ -1,62 +1,45 @@
 """JPEG and MPO, with their EXIF and MPF previews."""
 
 import contextlib
-from collections.abc import Iterator
+from dataclasses import replace
+from io import BytesIO
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image
 
+from photoclass_plugin.media.containers.jpeg import mpf_images
 from photoclass_plugin.media.exif import Exif
 from photoclass_plugin.media.frame import Frame, Request
 from photoclass_plugin.media.jpeg_stream import START, JpegStream
 from photoclass_plugin.media.limits import read_whole
-from photoclass_plugin.media.picture import Source
 from photoclass_plugin.media.previews import SMALLEST_PREVIEW, Preview, worth_trying
 
-_MP_ENTRIES = 0xB002
 _MP_PREVIEW = 1
 _MOST_MP_IMAGES = 8
 
 
 def read(file: BinaryIO, request: Request) -> Frame:
-    return read_bytes(read_whole(file), request)
+    jpeg, exif = JpegStream(data := read_whole(file)), request.exif
+    previews = [exif.blocks.thumbnail]
+    for role, part, _ in mpf_images(file)[1:_MOST_MP_IMAGES] if "mp" in jpeg.header.info else ():
+        if data.startswith(START, part.start):  # Editors often keep the index and drop the images.
+            with contextlib.suppress(SyntaxError, OSError):  # Only its being cut short matters.
+                if not (further := JpegStream(data[part.start :])).is_closed():
+                    further.decode(SMALLEST_PREVIEW)
+                previews += [further.data] * (role == _MP_PREVIEW)
 
-
-def read_bytes(data: bytes, request: Request) -> Frame:
-    jpeg = JpegStream(data)
-    info = jpeg.header.info
-    exif = Exif.parse(info.get("exif"))
-    previews = [exif.thumbnail]
-    for kind, further in _further_images(jpeg):
-        with contextlib.suppress(SyntaxError, OSError):  # Only its being cut short matters.
-            if not (stream := JpegStream(further)).is_closed():
-                stream.decode(SMALLEST_PREVIEW)
-        if kind == _MP_PREVIEW:
-            previews.append(further)
-
-    pixels = None
-    if request.allow_preview and worth_trying(jpeg.size, exif, info.get("xmp")):
+    profile = jpeg.header.info.get("icc_profile")
+    if request.allow_preview and worth_trying(jpeg.size, exif):
         pixels = _proven_preview(jpeg, previews, request)
-    source: Source = "preview"
-    if pixels is None:
-        pixels, source = jpeg.decode(request.side), "decode"
-    profile, xmp = info.get("icc_profile"), info.get("xmp", b"")
-    return Frame(pixels, jpeg.size, exif, profile, exif.orientation, source, xmp=xmp)
+        if pixels is not None:
+            return Frame(pixels, jpeg.size, profile, exif.orientation, "preview")
+    return Frame(jpeg.decode(request.side), jpeg.size, profile, exif.orientation)
 
 
-def _further_images(jpeg: JpegStream) -> Iterator[tuple[int, bytes]]:
-    """The class and bytes of the images that the MPF index lists after the first.
-
-    Editors often keep the index and drop the images, so only those that begin are given.
-    """
-    info, index = jpeg.header.info, Image.Exif()
-    with contextlib.suppress(Exception):  # no index, or a broken one
-        index.load(info["mp"])
-        entries = np.frombuffer(index[_MP_ENTRIES], f"{index.endian}u4").reshape(-1, 4)
-        for attributes, _, offset, _ in entries[1:_MOST_MP_IMAGES].tolist():
-            if jpeg.data.startswith(START, start := info["mpoffset"] + offset):
-                yield attributes >> 16 & 0xFF, jpeg.data[start:]
+def read_embedded(data: bytes, request: Request) -> Frame:
+    """A JPEG inside another file, with its own EXIF."""
+    exif = Exif(file := BytesIO(data))
+    return replace(read(file, replace(request, exif=exif)), exif=exif)
 
 
 def _proven_preview(

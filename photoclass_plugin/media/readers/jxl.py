@@ -1,20 +1,17 @@
 """JPEG XL, through the optional pillow-jxl-plugin."""
 
+from io import BytesIO
 from typing import BinaryIO
 
 import numpy as np
 
 from photoclass_plugin.errors import ImageError
-from photoclass_plugin.media.boxes import boxes, exif_block
-from photoclass_plugin.media.exif import Exif
-from photoclass_plugin.media.frame import Frame, Request
-from photoclass_plugin.media.limits import (
-    ZERO_TAIL,
+from photoclass_plugin.media.containers.boxes import boxes
+from photoclass_plugin.media.containers.parts import (
     TruncatedError,
-    read_whole,
-    require_memory,
-    require_not_zeros,
 )
+from photoclass_plugin.media.frame import Frame, Request
+from photoclass_plugin.media.limits import ZERO_TAIL, read_whole, require_memory, require_not_zeros
 from photoclass_plugin.media.readers import jpeg
 from photoclass_plugin.media.shrink import Size, fitted, shrink
 
@@ -39,27 +36,24 @@ def read(file: BinaryIO, request: Request) -> Frame:
     size, applied = _header(b"".join(part[:16] for part in parts[:16]))
     require_memory(size, _BYTES_PER_PIXEL, len(data))
     try:
-        is_jpeg, info, samples, icc, found = Decoder(num_threads=0)(data)
+        is_jpeg, info, samples, icc, _ = Decoder(num_threads=0)(data)
     except RuntimeError:  # Its text says only how to debug libjxl.
         raise ImageError("the JPEG XL data is truncated or damaged") from None
     if is_jpeg:  # a recompressed JPEG, given back byte for byte
-        return jpeg.read_bytes(bytes(samples), request)
+        return jpeg.read_embedded(bytes(samples), request)
     size = info.width, info.height  # libjxl turns it upright
     image = np.frombuffer(samples, _SAMPLE_TYPES.get(info.mode, np.uint8))
     image = image.reshape(info.height, info.width, -1)
     pixels = shrink(image, fitted(size, request.side))
-    exif = next((exif_block(bytes(box.data)) for box in found if box.box_type == b"Exif"), None)
-    xmp = b"".join(bytes(box.data) for box in found if box.box_type == b"xml ")
-    return Frame(
-        pixels, size, Exif.parse(exif), bytes(icc) if icc else None, applied=applied, xmp=xmp
-    )
+    return Frame(pixels, size, bytes(icc) if icc else None, applied=applied)
 
 
 def _codestream(data: bytes) -> list[memoryview]:
     if data.startswith(_BARE):
         return [memoryview(data)]
     parts = []
-    for kind, body, _ in boxes(data):
+    for kind, start, size in boxes(BytesIO(data)):
+        body = memoryview(data)[start : start + size]
         if kind == b"jxlc":
             return [body]
         if kind == b"jxlp":  # one of several parts, after its number, whose top bit marks the last

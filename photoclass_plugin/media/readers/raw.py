@@ -11,19 +11,15 @@ import rawpy
 from PIL.ExifTags import Base as Tag
 
 from photoclass_plugin.errors import ImageError
-from photoclass_plugin.media.boxes import find
-from photoclass_plugin.media.exif import Exif
+from photoclass_plugin.media.containers.boxes import find
+from photoclass_plugin.media.containers.parts import (
+    TruncatedError,
+)
+from photoclass_plugin.media.containers.tiff import Directory, directories
 from photoclass_plugin.media.frame import Frame, Request
-from photoclass_plugin.media.limits import TruncatedError, read_whole, require_memory
+from photoclass_plugin.media.limits import read_whole, require_memory, require_tiff_pixels
 from photoclass_plugin.media.readers import jpeg, tiff
 from photoclass_plugin.media.shrink import Size, fitted, shrink, size_of
-from photoclass_plugin.media.tiff_directories import (
-    Directory,
-    directories,
-    pixel_runs,
-    require_pixels,
-    values,
-)
 
 _SMALLEST_PREVIEW = 320  # Below this it is a letterboxed thumbnail, and developing is better.
 _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)  # EXIF's number for each of LibRaw's flips
@@ -57,9 +53,9 @@ def read(file: BinaryIO, request: Request) -> Frame:
             cause = error.args[0]
             raise ValueError(cause.decode() if isinstance(cause, bytes) else cause) from None
 
-    exif, applied = Exif.of_tiff(BytesIO(data)), 1
-    if not exif.taken:  # LibRaw puts what it knows in the preview, the time under another tag.
-        exif = frame.exif
+    exif, applied = None, 1
+    if not request.exif.taken and (exif := frame.exif):
+        # LibRaw puts what it knows in the preview, the time under another tag.
         exif.taken = exif.taken or exif.date(Tag.DateTime)
     if orientation > 4 and _is_tall(frame.size) and not _is_tall(size):  # stored upright already
         size, applied = size[::-1], orientation
@@ -68,17 +64,17 @@ def read(file: BinaryIO, request: Request) -> Frame:
 
 def _jpeg_xl_dng(data: bytes, request: Request) -> Frame | None:
     """LibRaw cannot open a DNG 1.7 that is coded in JPEG XL, so its largest preview is read."""
-    file, pages = BytesIO(data), _directories(data)
-    if not any(page.get(Tag.Compression) == tiff.JPEG_XL for page in pages):
+    pages = _directories(data)
+    if not any(page.number(Tag.Compression) == tiff.JPEG_XL for page in pages):
         return None
     for page in pages:
-        require_pixels(file, page)
-    pages.sort(key=lambda page: -page.get(Tag.ImageWidth, 0))
-    previews = [page for page in pages if page.get(Tag.PhotometricInterpretation) in (2, 6)]
+        require_tiff_pixels(page)
+    pages.sort(key=lambda page: -page.number(Tag.ImageWidth, 0))
+    previews = [page for page in pages if page.number(Tag.PhotometricInterpretation) in (2, 6)]
     if not previews:
         raise ImageError("its sensor data is JPEG XL, which LibRaw cannot develop, with no preview")
-    frame = tiff.read_page(file, previews[0], next(directories(file)), request)
-    size = pages[0][Tag.ImageWidth], pages[0][Tag.ImageLength]
+    frame = tiff.read_page(previews[0], request)
+    size = pages[0].number(Tag.ImageWidth), pages[0].number(Tag.ImageLength)
     return replace(frame, size=size[::-1] if frame.applied > 4 else size)
 
 
@@ -104,7 +100,7 @@ def _lists_only_what_it_holds(data: bytes) -> bool:
     if not np.frombuffer(data, np.uint8)[last_tenth:].any():
         raise TruncatedError
     if data[4:8] == b"ftyp":
-        return bool(find(data, b"mdat"))
+        return bool(find(BytesIO(data), b"mdat"))
     if data.startswith(b"FUJIFILM"):
         return sum(struct.unpack_from(">II", data, 100)) <= len(data)
     found = _directories(data)
@@ -112,15 +108,15 @@ def _lists_only_what_it_holds(data: bytes) -> bool:
         return _holds_panasonic_data(found[0], len(data))
     if found and Tag.DNGVersion in found[0]:
         for directory in found:
-            require_pixels(BytesIO(data), directory)
-    end = max((end for directory in found for _, end in pixel_runs(directory)), default=0)
+            require_tiff_pixels(directory)
+    end = max((part.end for directory in found for part in directory.pixel_data()), default=0)
     # If the listed pixels end early, the sensor data is listed somewhere else.
     return last_tenth <= end <= len(data)
 
 
 def _holds_panasonic_data(tags: Directory, length: int) -> bool:
     """These files state no length, and LibRaw reads past their end without complaint."""
-    width, height, coding, start = (max(values(tags, tag), default=0) for tag in _RW2_TAGS)
+    width, height, coding, start = (max(tags.numbers(tag), default=0) for tag in _RW2_TAGS)
     least = start + width * 8 // 7 * height  # at best, 14 pixels in 16 bytes
     if coding < _RW2_VARIABLE_LENGTH and length < least * 0.99:
         raise TruncatedError
@@ -131,11 +127,11 @@ def _preview(raw: rawpy.RawPy, request: Request) -> Frame | None:
     try:
         thumbnail = raw.extract_thumb()
         if isinstance(thumbnail.data, bytes):
-            frame = jpeg.read_bytes(thumbnail.data, request)
+            frame = jpeg.read_embedded(thumbnail.data, request)
         else:
             size = size_of(thumbnail.data)
             pixels = shrink(thumbnail.data, fitted(size, request.side))
-            frame = Frame(pixels, size, Exif.parse(None))
+            frame = Frame(pixels, size)
     except (rawpy.LibRawNonFatalError, NotImplementedError, ImageError, SyntaxError, OSError):
         return None
     return frame if max(frame.size) >= _SMALLEST_PREVIEW else None
@@ -145,4 +141,4 @@ def _develop(raw: rawpy.RawPy, size: Size, side: int) -> Frame:
     require_memory(size, _DEVELOPING_BYTES)
     image = raw.postprocess(half_size=True, use_camera_wb=True, user_flip=0)
     pixels = shrink(image, fitted(size_of(image), side))
-    return Frame(pixels, size, Exif.parse(None))
+    return Frame(pixels, size)

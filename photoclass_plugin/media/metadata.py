@@ -1,6 +1,7 @@
 """Finds the XMP, IPTC and EXIF inside an image of any format, without decoding its pixels."""
 
 import io
+import re
 import struct
 import zlib
 from collections.abc import Callable
@@ -9,20 +10,30 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import containers, heif, legacy
-from photoclass_plugin.export.xmp.containers import Part, Tiff, boxes, content, read_at
-from photoclass_plugin.export.xmp.packet import MAX_BYTES
-from photoclass_plugin.media.formats import is_raw
+from photoclass_plugin.errors import FileError, XmpError
+from photoclass_plugin.media.containers import heif, jpeg, tiff
+from photoclass_plugin.media.containers.boxes import boxes
+from photoclass_plugin.media.containers.chunks import gif_blocks, png_chunks, riff_chunks
+from photoclass_plugin.media.containers.parts import (
+    MAX_PART_BYTES,
+    Part,
+    content,
+    file_size,
+    read_at,
+)
+from photoclass_plugin.media.formats import identify, is_raw
 
 PNG_XMP_KEY = b"XML:com.adobe.xmp"
-TIFF_XMP, TIFF_EXIF = 700, 34665
-_TIFF_IPTC, _TIFF_PHOTOSHOP, _TIFF_GPS, _PANASONIC_JPEG = 33723, 34377, 34853, 46
-_TIFF_MAGIC = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"IIRO", b"IIRS", b"MMOR", b"IIU\0")
+DAMAGE = (FileError, ValueError, IndexError, TypeError, OverflowError, struct.error, zlib.error)
+"""What reading a damaged container may raise."""
+
+_IPTC, _PHOTOSHOP, _PANASONIC_JPEG, _THUMBNAIL = 33723, 34377, 46, 513
+_LONG_TEXTS = {0x10E, 0x13B, 0x8298, 0x9286, *range(0x9C9B, 0x9CA0)}  # captions, names, keywords
 _PNG_PROFILES = (b"xmp", b"exif", b"APP1", b"iptc", b"8bim")
 _XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _CANON_UUID = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
-_DAMAGE = (ValueError, OverflowError, struct.error, zlib.error)
+_LARGEST_GIF = 400 << 20  # No larger one is decoded.
+_GIF_XMP = b"\x0bXMP DataXMP"
 
 
 @dataclass
@@ -33,7 +44,10 @@ class Blocks:
     """A JPEG's Extended XMP: by GUID, its pieces by offset."""
     iptc: bytes = b""
     exif: dict[int, bytes] = field(default_factory=dict)
-    """The short values of the first and the EXIF directory, and any of legacy.EXIF_TAGS."""
+    """Texts and short values of the first and the EXIF directory. A SHORT is given in decimal."""
+    numbers: dict[int, float] = field(default_factory=dict)
+    """The first number of each numeric value in `exif`."""
+    thumbnail: bytes = b""
     gps: dict[int, bytes] = field(default_factory=dict)
     comment: bytes = b""
     """A JPEG's comment segment."""
@@ -42,43 +56,19 @@ class Blocks:
 def read_blocks(photo: Path, extract: Callable[[Path], bytes]) -> Blocks:
     """`extract` gives the metadata of a RAW format unknown here, as JPEG segments."""
     with photo.open("rb") as file:
-        head = file.read(16)
-        name, reader = _identify(head)
-        blocks = Blocks(name)
+        blocks = Blocks(identify(file))
         try:
-            if reader:
-                reader(file, blocks)
+            if blocks.format in READERS:
+                READERS[blocks.format](file, blocks)
             elif is_raw(photo.name) and (segments := extract(photo)):
                 _jpeg(io.BytesIO(segments), blocks)
             elif is_raw(photo.name):
                 _search_for_xmp(file, blocks)
             else:
                 raise XmpError("its format is not known")
-        except (XmpError, *_DAMAGE) as error:
+        except DAMAGE as error:
             raise XmpError(f"the photo's metadata cannot be read: {error}") from error
     return blocks
-
-
-def _identify(head: bytes) -> tuple[str, Callable[[BinaryIO, Blocks], None] | None]:
-    if head.startswith(b"\xff\xd8"):
-        return "jpeg", _jpeg
-    if head.startswith(b"\x89PNG"):
-        return "png", _png
-    if head.startswith(_TIFF_MAGIC):
-        return "tiff", _tiff
-    if head.startswith(b"RIFF"):
-        return "webp", _webp
-    if head.startswith(b"GIF8"):
-        return "gif", _gif
-    if head.startswith(b"FUJIFILM"):
-        return "raf", lambda file, blocks: _jpeg(file, blocks, int.from_bytes(read_at(file, 84, 4)))
-    if head.startswith((b"BM", b"\xff\x0a")):  # BMP and bare JPEG XL have no room for metadata.
-        return "bare", lambda file, blocks: None
-    if head[4:8] == b"JXL ":
-        return "jxl", _jxl
-    if head[4:12] == b"ftypcrx ":
-        return "cr3", _cr3
-    return ("heif", _heif) if head[4:8] == b"ftyp" else ("other", None)
 
 
 def _search_for_xmp(file: BinaryIO, blocks: Blocks) -> None:
@@ -92,61 +82,79 @@ def _search_for_xmp(file: BinaryIO, blocks: Blocks) -> None:
 
 def _jpeg(file: BinaryIO, blocks: Blocks, start: int = 0) -> None:
     photoshop = []
-    for part in containers.jpeg_segments(file, start):
-        if part.kind == b"\xfe":
+    for part in jpeg.segments(file, start):
+        if part.kind == jpeg.COMMENT:
             blocks.comment = blocks.comment or content(file, part)
-        if part.kind not in (containers.APP1, containers.APP13):
+        if part.kind not in (jpeg.APP1, jpeg.APP13):
             continue
         signature, _, data = content(file, part).partition(b"\0")
         if signature == b"Exif":
             _exif(data, blocks)
         elif signature == b"Photoshop 3.0":
             photoshop.append(data)
-        elif signature + b"\0" == containers.XMP_SIGNATURE:
+        elif signature + b"\0" == jpeg.XMP_SIGNATURE:
             blocks.xmp = blocks.xmp or data
-        elif signature + b"\0" == containers.EXTENSION_SIGNATURE:
+        elif signature + b"\0" == jpeg.EXTENSION_SIGNATURE:
             blocks.extensions.setdefault(data[:32], {})[int.from_bytes(data[36:40])] = data[40:]
-    blocks.iptc = legacy.iptc_in_resources(b"".join(photoshop)) or blocks.iptc
+    blocks.iptc = _iptc_in_resources(b"".join(photoshop)) or blocks.iptc
 
 
 def _exif(data: bytes, blocks: Blocks) -> None:
-    """Broken EXIF is common, and what no host can read is nothing that we could hide."""
-    starts = [start for magic in _TIFF_MAGIC[:2] if (start := data.find(magic, 0, 32)) >= 0]
-    if starts:
-        inner = Blocks("exif")
-        with suppress(XmpError, *_DAMAGE):
-            _tiff(io.BytesIO(data[min(starts) :]), inner)
-        blocks.exif, blocks.gps = inner.exif | blocks.exif, inner.gps | blocks.gps
-        blocks.iptc = blocks.iptc or inner.iptc
+    """Broken EXIF is common and never an error, since no photo program can show it either."""
+    if header := re.search(rb"II\*\0|MM\0\*", data[:32]):
+        with suppress(*DAMAGE):
+            first = tiff.Directory(io.BytesIO(data := data[header.start() :]))
+            _read_tags(first, blocks)
+            if first.next and (start := tiff.Directory(first.file, first.next).number(_THUMBNAIL)):
+                blocks.thumbnail = blocks.thumbnail or data[start:]
+        with suppress(*DAMAGE):
+            blocks.iptc = blocks.iptc or _iptc_in_tiff(tiff.Directory(io.BytesIO(data)))
 
 
 def _tiff(file: BinaryIO, blocks: Blocks) -> None:
-    tiff = Tiff(file)
-    values, _ = tiff.directory(tiff.first)
-    with suppress(XmpError, IndexError):
-        if TIFF_EXIF in values:
-            values = tiff.directory(tiff.numbers(values[TIFF_EXIF])[0])[0] | values
-    with suppress(XmpError, LookupError):
-        gps = tiff.directory(tiff.numbers(values[_TIFF_GPS])[0])[0]
-        blocks.gps = {tag: content(file, part) for tag, part in gps.items()}
-    for tag, part in values.items():
-        if part.size > 256 and tag not in legacy.EXIF_TAGS:
-            continue
-        with suppress(XmpError):
-            numbers = tiff.numbers(part)[:1] if part.kind in b"Hh" else None
-            blocks.exif[tag] = b"%d" % numbers[0] if numbers else content(file, part)
-    if TIFF_XMP in values:
-        blocks.xmp = content(file, values[TIFF_XMP])
-    if _TIFF_IPTC in values:
-        blocks.iptc = content(file, values[_TIFF_IPTC])
-    elif _TIFF_PHOTOSHOP in values:
-        blocks.iptc = legacy.iptc_in_resources(content(file, values[_TIFF_PHOTOSHOP]))
-    if _PANASONIC_JPEG in values and blocks.format == "tiff":
-        _jpeg(file, blocks, values[_PANASONIC_JPEG].start)
+    _read_tags(first := tiff.Directory(file), blocks)
+    blocks.xmp, blocks.iptc = first.raw(tiff.XMP), _iptc_in_tiff(first)
+    if _PANASONIC_JPEG in first:
+        _jpeg(file, blocks, first.values[_PANASONIC_JPEG].start)
+
+
+def _read_tags(directory: tiff.Directory, blocks: Blocks, links: int = 2) -> None:
+    """Follows the links to the EXIF directory and on. Of two values for a tag, the first counts."""
+    for tag, part in directory.values.items():
+        if tag not in blocks.exif and (part.size <= 256 or tag in _LONG_TEXTS):
+            with suppress(FileError):
+                for number in directory.numbers(tag)[:1]:
+                    blocks.numbers[tag] = number
+                is_short = part.kind in (b"H", b"h") and part.size
+                blocks.exif[tag] = b"%d" % blocks.numbers[tag] if is_short else directory.raw(tag)
+    for tag in (tiff.EXIF, tiff.INTEROPERABILITY, tiff.GPS):
+        with suppress(*DAMAGE):
+            if links and (start := directory.number(tag)):
+                linked = tiff.Directory(directory.file, start)
+                if tag == tiff.GPS:
+                    blocks.gps = {each: linked.raw(each) for each in linked.values} | blocks.gps
+                else:
+                    _read_tags(linked, blocks, links - 1)
+
+
+def _iptc_in_tiff(first: tiff.Directory) -> bytes:
+    return first.raw(_IPTC) or _iptc_in_resources(first.raw(_PHOTOSHOP))
+
+
+def _iptc_in_resources(data: bytes) -> bytes:
+    """The IPTC block among Photoshop's image resources."""
+    position = data.find(b"8BIM", 0, 32)
+    while position >= 0 and position + 12 <= len(data):
+        start = position + 6 + (data[position + 6] + 2) // 2 * 2 + 4
+        size = int.from_bytes(data[start - 4 : start])
+        if data[position : position + 6] == b"8BIM\x04\x04":
+            return data[start : start + size]
+        position = start + size + size % 2
+    return b""
 
 
 def _png(file: BinaryIO, blocks: Blocks) -> None:
-    for part in containers.png_chunks(file):
+    for part in png_chunks(file):
         if part.kind == b"eXIf":
             _exif(content(file, part), blocks)
         if part.kind not in (b"tEXt", b"zTXt", b"iTXt"):
@@ -162,7 +170,7 @@ def _png(file: BinaryIO, blocks: Blocks) -> None:
             elif profile in (b"exif", b"APP1"):
                 _exif(data, blocks)
             else:
-                blocks.iptc = legacy.iptc_in_resources(data) or blocks.iptc or data
+                blocks.iptc = _iptc_in_resources(data) or blocks.iptc or data
 
 
 def _png_text(file: BinaryIO, part: Part) -> bytes:
@@ -172,11 +180,11 @@ def _png_text(file: BinaryIO, part: Part) -> bytes:
     else:
         compressed = part.kind == b"zTXt"
         text = text[compressed:]
-    return zlib.decompressobj().decompress(text, MAX_BYTES + 1) if compressed else text
+    return zlib.decompressobj().decompress(text, MAX_PART_BYTES + 1) if compressed else text
 
 
 def _webp(file: BinaryIO, blocks: Blocks) -> None:
-    for part in containers.riff_chunks(file):
+    for part in riff_chunks(file):
         if part.kind == b"XMP ":
             blocks.xmp = content(file, part)
         elif part.kind == b"EXIF":
@@ -184,23 +192,11 @@ def _webp(file: BinaryIO, blocks: Blocks) -> None:
 
 
 def _gif(file: BinaryIO, blocks: Blocks) -> None:
-    def skip_palette(flags: int) -> None:
-        file.seek(3 * 2 ** ((flags & 7) + 1) if flags & 0x80 else 0, io.SEEK_CUR)
-
-    skip_palette(read_at(file, 10, 3)[0])
-    while (kind := file.read(1)) in (b"!", b","):
-        start = file.tell()
-        if kind == b",":
-            skip_palette(read_at(file, start, 9)[8])
-        file.read(1)
-        first = file.tell()
-        is_xmp = kind == b"!" and file.read(12) == b"\x0bXMP DataXMP"
-        file.seek(first)
-        while size := int.from_bytes(file.read(1)):
-            file.seek(size, io.SEEK_CUR)
-        if is_xmp:
+    data = read_at(file, 0, min(file_size(file), _LARGEST_GIF))
+    for part in gif_blocks(data) if _GIF_XMP in data else ():
+        if data.startswith(_GIF_XMP, part.start):
             # The packet is stored raw, and then a ramp of bytes that leads decoders past it.
-            blocks.xmp = read_at(file, first + 12, file.tell() - first - 12).split(b"\x01\xff")[0]
+            blocks.xmp = data[part.start + len(_GIF_XMP) : part.end].split(b"\x01\xff")[0]
             return
 
 
@@ -222,7 +218,7 @@ def _unbrotli(data: bytes) -> bytes:
     except ImportError:
         raise XmpError('it is compressed: run `pip install ".[jxl]"` in the checkout') from None
     try:
-        return brotli.Decompressor().process(data, output_buffer_limit=MAX_BYTES + 1)
+        return brotli.Decompressor().process(data, output_buffer_limit=MAX_PART_BYTES + 1)
     except brotli.error as error:
         raise XmpError(str(error)) from error
 
@@ -243,6 +239,26 @@ def _cr3(file: BinaryIO, blocks: Blocks) -> None:
 
 
 def _heif(file: BinaryIO, blocks: Blocks) -> None:
-    items = heif.metadata(file)
-    blocks.xmp, blocks.iptc = items.get(heif.XMP_TYPE, b""), items.get(b"iptc", b"")
-    _exif(items.get(b"Exif", b""), blocks)
+    items = heif.Items(file)
+
+    def first(kind: bytes) -> bytes:
+        return next((item.data for item in items.about_primary(b"cdsc", kind)), b"")
+
+    _exif(first(b"Exif"), blocks)
+    blocks.xmp, blocks.iptc = first(heif.XMP_TYPE), first(b"iptc") or blocks.iptc
+
+
+READERS: dict[str, Callable[[BinaryIO, Blocks], None]] = {
+    "jpeg": _jpeg,
+    "png": _png,
+    "webp": _webp,
+    "gif": _gif,
+    "bmp": lambda file, blocks: None,
+    "jxl": _jxl,
+    "cr3": _cr3,
+    "raf": lambda file, blocks: _jpeg(file, blocks, int.from_bytes(read_at(file, 84, 4))),
+    "raw-tiff": _tiff,
+    "tiff": _tiff,
+    "avif": _heif,
+    "heif": _heif,
+}

@@ -1,0 +1,1 @@
+"""The structure of media files, read by seeking and without any decoder or heavy import."""
