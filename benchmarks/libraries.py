@@ -78,12 +78,12 @@ def large_library(folder: Path, count: int, files: bool = True, words: bool = Fa
 
 def _add_photos(db: sqlite3.Connection, seeds: list[Path], ids: range, files: bool) -> None:
     rng = np.random.default_rng(ids.start)
-    known = "SELECT content_id, stamp, scored_by, size, sketch FROM photos, contents c"
+    known = "SELECT content_id, stamp, scored_by, size, fingerprint FROM photos, contents c"
     originals = db.execute(f"{known} WHERE c.id = content_id AND c.id <= {SEEDS}").fetchall()
     (model,) = db.execute("SELECT model FROM labels LIMIT 1").fetchone()
     contents, photos, labels = [], [], []
     for at in ids:
-        _, stamp, scored_by, size, sketch = originals[at % SEEDS]
+        _, stamp, scored_by, size, fingerprint = originals[at % SEEDS]
         taken = str(datetime(2005, 1, 1) + timedelta(minutes=10 * at))
         folder, name = f"{seeds[0].parents[1]}/{at // PER_FOLDER:04}/", f"IMG_{at:07}.jpg"
         scene, sure = SCENES[rng.integers(3)], rng.random() > 0.06
@@ -94,13 +94,13 @@ def _add_photos(db: sqlite3.Connection, seeds: list[Path], ids: range, files: bo
             if sure:
                 Path(folder + name + ".xmp").write_text(_SIDECAR)
         xmp_stamp = xmp_stamp_now(folder, name) if files else ""
-        contents.append((at, rng.bytes(32), size, 4000, 3000, taken, sketch))
+        contents.append((at, rng.bytes(32), size, 4000, 3000, taken, fingerprint))
         photos.append(
             (at, os.fsencode(folder), name.encode(), stamp, at, taken, scored_by, xmp_stamp)
         )
         labels.append(_label(at, "kind", model, "photo", 1.0, True, ("photo", "graphic", "text")))
         labels.append(_label(at, "scene", model, scene, vote, sure, SCENES))
-    db.executemany("INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)", contents)
+    db.executemany("INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", contents)
     db.executemany(
         "INSERT INTO photos (id, folder, name, stamp, content_id, taken, scored_by, xmp_stamp,"
         " presence) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'present')",

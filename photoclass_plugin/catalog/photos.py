@@ -22,7 +22,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.sqlite import insert
 
 from photoclass_plugin.catalog.database import batched
-from photoclass_plugin.catalog.schema import Presence, photos, presences, roots
+from photoclass_plugin.catalog.schema import Presence, contents, photos, presences, roots
 
 Photo = Row[Any]
 
@@ -50,6 +50,9 @@ _GONE_AT = (
 )
 _GONE_LATELY = (
     select(photos).where(photos.c.presence == Presence.GONE).order_by(photos.c.id.desc()).limit(20)
+)
+_WITH_PIXELS = (
+    select(photos).join(contents).where(contents.c.pixel_digest == bindparam("digest")).limit(50)
 )
 _UPDATE = update(photos).where(photos.c.id == bindparam("photo_id"))
 
@@ -94,6 +97,10 @@ def twins(db: Connection, content_id: int, wanted: list[Presence], most: int) ->
     """Some of the photos that have these very bytes."""
     values = {"content_id": content_id, "presences": wanted}
     return list(db.execute(_WITH_CONTENT.limit(most), values))
+
+
+def photos_with_pixels(db: Connection, pixel_digest: bytes | None) -> list[Photo]:
+    return list(db.execute(_WITH_PIXELS, {"digest": pixel_digest}))
 
 
 def gone_photos(db: Connection, taken: str | None) -> list[Photo]:

@@ -72,7 +72,8 @@ contents = Table(
     Column("width", Integer, nullable=False),
     Column("height", Integer, nullable=False),
     Column("taken", Text),
-    Column("sketch", LargeBinary, nullable=False),
+    Column("fingerprint", LargeBinary, nullable=False),
+    Column("pixel_digest", LargeBinary, index=True),
     sqlite_autoincrement=True,
 )
 
@@ -97,7 +98,7 @@ photos = Table(
     Column("folder", FileText, nullable=False),  # Absolute, and ends with the separator.
     Column("name", FileText, nullable=False),
     Column("presence", Text, nullable=False, index=True),
-    Column("stamp", Text, nullable=False),  # Size and mtime; empty to have the file read again.
+    Column("stamp", Text, nullable=False),  # Size and times; empty to have the file read again.
     Column("content_id", ForeignKey("contents.id")),
     Column("taken", Text, index=True),
     Column("error", FileText),
@@ -108,6 +109,7 @@ photos = Table(
     Column("xmp_stamp", Text, nullable=False, server_default=""),
     Column("xmp_error", FileText),
     Column("moved_from", FileText),
+    Column("sidecar_orientation", Integer, nullable=False, server_default="0"),
     Index("ix_photos_path", "folder", "name"),
     Index("ix_photos_content", "content_id", "presence"),
     Index("ix_photos_pending", "id", sqlite_where=text("pending = 1")),

@@ -96,6 +96,17 @@ def load_vectors(
     return found
 
 
+def sources_of(db: Connection, content_id: int) -> set[str]:
+    """Of "preview" and "decode", those that the picture was classified from."""
+    chosen = vectors.c.content_id == content_id, vectors.c.group_name != "words"
+    return set(db.scalars(select(vectors.c.source).where(*chosen)))
+
+
+def drop_vectors(db: Connection, photo_id: int) -> None:
+    content_id = select(photos.c.content_id).where(photos.c.id == photo_id).scalar_subquery()
+    db.execute(delete(vectors).where(vectors.c.content_id == content_id))
+
+
 def has_vector(group: str, version: int) -> ColumnElement[bool]:
     """For a query on photos."""
     return exists().where(

@@ -33,6 +33,9 @@ class Exif:
         self.has_orientation = numbers.get(Tag.Orientation) in range(1, 9)
         self.orientation = int(numbers[Tag.Orientation]) if self.has_orientation else 1
         self.taken = self.date(Tag.DateTimeOriginal) or self.date(Tag.DateTimeDigitized)
+        subsecond = re.match(rb"\d{1,6}", blocks.exif.get(Tag.SubsecTimeOriginal, b""))
+        if self.taken and subsecond:
+            self.taken = self.taken.replace(microsecond=int(subsecond[0].ljust(6, b"0")))
         values = {name: float(numbers.get(tag, 0)) for name, tag in _CAMERA_TAGS.items()}
         self.camera = {name: value for name, value in values.items() if 0 < value < math.inf}
         if isinstance(flash := numbers.get(Tag.Flash), int):

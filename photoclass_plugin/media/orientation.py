@@ -28,6 +28,11 @@ def chosen(photo: Path, frame: Frame, exif: Exif) -> int:
     return turn or own
 
 
+def in_sidecar(photo: Path) -> int:
+    """0 if there is none."""
+    return _tiff_number(_sidecar(photo), b"Orientation")
+
+
 def _sidecar(photo: Path) -> bytes:
     folder, own_names = os.path.dirname(photo), long_names(photo.name)
     for name in own_names + short_names(photo.name):

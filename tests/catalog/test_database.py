@@ -105,7 +105,7 @@ def test_the_index_ranks_like_exact_cosines_and_notices_another_catalog(tmp_path
             for part in (range(600), range(600, 700)):
                 with catalog.write() as db:
                     for at in part:
-                        size = {"size": 1, "width": 1, "height": 1, "sketch": b""}
+                        size = {"size": 1, "width": 1, "height": 1, "fingerprint": b""}
                         content = vectors.add_content(db, sha256=str(at).encode(), **size)
                         described = [(content, "decode", {"semantic": embeddings[at]})]
                         vectors.save_vectors(db, described, {"semantic": 1})

@@ -96,3 +96,15 @@ def test_a_labelled_file_outside_the_folders_is_listed_while_it_exists(library, 
     assert labels(library, outside)["scene"] == ("indoor", "confirmed")
     outside.unlink()
     assert (library.scan().gone, names(library, "indoor"), library.status().photos) == (1, [], 2)
+
+
+def test_a_turn_saved_in_the_sidecar_has_the_photo_classified_again(library, tagged, program):
+    def save(*values):
+        command = [program("exiftool"), "-q", "-overwrite_original", *values, sidecar(tagged)]
+        subprocess.run(command, check=True)
+        return library.scan().classified
+
+    library.label("indoor", tagged)
+    assert save("-XMP-tiff:Orientation#=1") == 0
+    assert save("-XMP-tiff:Orientation#=6") == 1
+    assert (save("-Rating=3"), names(library, "indoor")) == (0, ["a.jpg"])

@@ -5,7 +5,9 @@ import shutil
 import pytest
 from PIL import Image, ImageEnhance
 
-from tests.looking import keywords, labels, names, sidecar, snapshot
+from photoclass_plugin import Library
+from tests.looking import edit, keywords, labels, names, sidecar, snapshot
+from tests.media.test_fingerprint import screen
 from tests.pictures import put
 
 INDOOR = ["photoclass|scene|indoor"]
@@ -191,3 +193,64 @@ def test_forgetting_a_folder_loses_nothing(library, photos, answered):
     assert (library.status().folders, names(library)) == ([], [])
     library.scan(photos)
     assert (names(library, "indoor"), snapshot(photos, times=True)) == (["a.jpg"], before)
+
+
+def test_a_look_alike_does_not_take_a_missing_photos_sidecar(library, photos, tagged):
+    screen("Your code is 1234").save(one := photos / "one.png")
+    library.label("kind:text", one)
+    before = sidecar(one).read_bytes()
+    one.unlink()
+    screen("Your code is 1235").save(photos / "two.png")
+    assert library.scan().moved == 0
+    assert (sidecar(one).read_bytes(), names(library, "state:confirmed")) == (before, [])
+
+
+@pytest.mark.parametrize("with_catalog", [True, False])
+def test_a_look_alike_that_takes_the_name_inherits_nothing(library, photos, tmp_path, with_catalog):
+    screen("Your code is 1234").save(photo := photos / "a.png")
+    library.label("scene:indoor", photo)
+    screen("Your code is 1235").save(photo)
+    with Library(None if with_catalog else tmp_path, model=library.workspace.model) as later:
+        later.scan(photos)
+        assert names(later, "state:confirmed , state:withheld") == []
+        assert INDOOR[0] not in keywords(photo) and not later.scan().eventful
+
+
+def test_without_the_catalog_a_removal_is_not_inherited(library, photos, tagged, tmp_path):
+    edit(tagged, "outdoor", None)
+    library.scan()
+    put(tagged, "outdoor", seed=5)
+    with Library(tmp_path, model=library.workspace.model) as rebuilt:
+        rebuilt.scan(photos)
+    assert keywords(tagged) == ["photoclass|scene|outdoor"]
+
+
+def test_without_the_catalog_a_rewritten_photo_keeps_its_answer(library, answered, tmp_path):
+    answered.write_bytes(answered.read_bytes() + b"new metadata")
+    before = sidecar(answered).read_bytes()
+    with Library(tmp_path, model=library.workspace.model) as rebuilt:
+        rebuilt.scan(answered.parent)
+        assert labels(rebuilt, answered)["scene"] == ("indoor", "confirmed")
+    assert sidecar(answered).read_bytes() == before
+
+
+def test_another_pictures_sidecar_gives_no_answer(library, photos, answered):
+    other = put(photos / "b.jpg", "close-up")
+    library.scan()
+    shutil.copyfile(sidecar(answered), sidecar(other))
+    library.scan()
+    sidecar(other).touch()
+    assert not library.scan().eventful
+    assert keywords(other) == ["photoclass|scene|close-up"]
+    assert names(library, "state:confirmed") == ["a.jpg"]
+
+
+def test_a_cropped_camera_photo_keeps_its_answer_in_catalog_and_xmp(library, photos, tmp_path):
+    photo = put(photos / "a.jpg", "outdoor", taken="2024-06-01 10:00:00", size=(320, 240))
+    library.label("indoor", photo)
+    with Image.open(photo) as image:
+        image.crop((60, 0, 320, 200)).save(photo, exif=image.getexif())
+    library.scan(photos)
+    with Library(tmp_path, model=library.workspace.model) as rebuilt:
+        rebuilt.scan(photos)
+        assert names(library, "indoor") == names(rebuilt, "indoor") == ["a.jpg"]

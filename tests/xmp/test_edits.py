@@ -3,6 +3,7 @@
 import pytest
 
 from photoclass_plugin.export.xmp.editor import Edit
+from photoclass_plugin.export.xmp.moves import follow
 from photoclass_plugin.records import State
 from tests.xmp.kit import (
     FLAT,
@@ -196,7 +197,7 @@ def test_removing_one_dog_leaves_the_other(library, photo, sidecar):
 def move(library, photo):
     def move(name="new.jpg"):
         new = photo.rename(photo.with_name(name))
-        return new, library.editor.follow(photo, new, library.last_written(photo))
+        return new, follow(photo, new, library.last_written(photo))
 
     return move
 
@@ -244,6 +245,6 @@ def test_a_short_sidecar_takes_the_long_name_where_another_photo_has_the_short(p
     picture(photo.with_name("new.nef"))
     photo.with_name("new.xmp").write_bytes(packet())
     new = photo.rename(photo.with_name("new.jpeg"))
-    files = library.editor.follow(photo, new, library.last_written(photo))
+    files = follow(photo, new, library.last_written(photo))
     assert files == {photo.with_name("IMG.xmp"): sidecar_of(new)}
     assert library.read(new).tags == [OUTDOOR]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import embedding, files, moves, seeding, sidecars
+from photoclass_plugin.export.xmp import embedding, files, seeding, sidecars
 from photoclass_plugin.export.xmp.changes import Change, LastWritten
 from photoclass_plugin.export.xmp.edits import Edit, Reading, read_carriers
 from photoclass_plugin.export.xmp.packet import Packet
@@ -97,12 +97,6 @@ class Editor:
         """Removes the temporary files that a killed `apply` on this file left."""
         files.tidy(file)
         embedding.tidy(file)
-
-    def follow(
-        self, old_photo: Path, new_photo: Path, last_written: LastWritten
-    ) -> dict[Path, Path]:
-        """After a move, brings along a sidecar that we created, and says where each file now is."""
-        return moves.follow(old_photo, new_photo, last_written)
 
     def _embedded(self, photo: Path) -> Packet:
         return seeding.embedded_packet(read_blocks(photo, self._tool.extract))

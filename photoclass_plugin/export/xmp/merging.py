@@ -40,6 +40,6 @@ def merge(
         if tag:
             merged.append(tag)
     picture = tags[0].picture if tags else ""
-    if not picture or (asked and asked[0].picture == picture):
+    if not picture or (asked and asked[0].picture == picture and not overrule):
         picture = latest.picture or picture
     return [tag if tag.picture == picture else replace(tag, picture=picture) for tag in merged]

@@ -17,11 +17,31 @@ def follow(old_photo: Path, new_photo: Path, last_written: Mapping[Path, str]) -
     for name in names.values():
         files.tidy(new_photo.with_name(name))  # No journal entry covers a killed `follow`.
     for old, remembered in last_written.items():
-        if old.parent == old_photo.parent and old.name in names:
+        if old.name in names:  # Its folder may have been renamed since.
             twin = new_photo.with_name(names[old.name])
-            if new := _follow(old, twin, old_photo, new_photo, remembered):
+            if new := _follow(old, twin, old.with_name(old_photo.name), new_photo, remembered):
                 moved[old] = new
     return moved
+
+
+def left_behind(old_photo: Path, new_photo: Path, last_written: Mapping[Path, str]) -> set[Path]:
+    """The sidecars that `follow` would carry if nothing were in the way."""
+    there = sidecars.find(new_photo)[0]
+    return {
+        file
+        for file, remembered in last_written.items()
+        if file.name in sidecar_names(old_photo.name)
+        and file.is_file()
+        and not any(holds(each.packet, remembered) for each in there)
+        and _can_carry(Sidecar.load(file), remembered)
+    }
+
+
+def _can_carry(sidecar: Sidecar, remembered: str) -> bool:
+    """Only one that we created, and that is still about this photo."""
+    record = Record.from_json(sidecar.packet.text(RECORD) or remembered)
+    ours = bool(record.seed) and record == Record.from_json(remembered)
+    return ours and not sidecar.file.is_symlink()
 
 
 def _follow(
@@ -36,8 +56,7 @@ def _follow(
         if there.data == left.data and Record.from_json(remembered).seed and not old_photo.exists():
             old.unlink()  # A run was killed half way through carrying it.
         return there.file if holds(there.packet, remembered) else None
-    record = Record.from_json(left.packet.text(RECORD) or remembered)
-    if not record.seed or old.is_symlink() or record != Record.from_json(remembered):
+    if not _can_carry(left, remembered):
         return None
     if sidecars.is_short(twin, new_photo) and (
         shared or not owns_short_name(new_photo, left.packet.text(FOR_EXTENSION))

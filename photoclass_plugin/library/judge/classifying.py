@@ -34,7 +34,7 @@ def classify(space: Workspace, files: Paths) -> Iterator[Result]:
     panel = space.panel()
     for finding in examine_files(space, without_sidecars(files)):
         labels = {} if finding.error else labels_of(judge(panel, finding)[1])
-        taken = finding.description.taken if finding.description else None
+        taken = finding.description.fingerprint.taken if finding.description else None
         yield Result(Path(finding.path), labels, finding.error, taken=taken)
 
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.errors import FileError
 from photoclass_plugin.records import is_unchanged, stamp_of
 
-SKETCH_SIDE = 16
+if TYPE_CHECKING:
+    from photoclass_plugin.media.fingerprint import Fingerprint
+
 SIDE_FOR_WORDS = (
     240  # From EXIF previews, classes by words tag nearly twice as many photos wrongly.
 )
@@ -24,11 +27,7 @@ class StillChanging(FileError):
 @dataclass(frozen=True)
 class Description:
     source: str
-    width: int
-    height: int
-    taken: str | None
-    sketch: bytes
-    """A tiny grey copy, by which the picture is recognised in other bytes."""
+    fingerprint: "Fingerprint"
     vectors: dict[str, np.ndarray]
 
 
@@ -42,9 +41,8 @@ def hash_file(path: str | os.PathLike[str]) -> bytes:
 
 
 def describe(path: str, extractor: Extractor, allow_preview: bool) -> Description:
-    import cv2
-
     from photoclass_plugin.media.decode import load
+    from photoclass_plugin.media.fingerprint import Fingerprint
 
     others = tuple(group for group in extractor.groups if group != "words")
     if len(others) == len(extractor.groups):
@@ -55,15 +53,7 @@ def describe(path: str, extractor: Extractor, allow_preview: bool) -> Descriptio
         vectors = replace(extractor, groups=("words",)).vectors(picture)
         if others:  # From the picture that a scan would have used for them.
             vectors |= describe(path, replace(extractor, groups=others), allow_preview).vectors
-    grey = cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2GRAY)
-    return Description(
-        picture.source,
-        picture.width,
-        picture.height,
-        picture.taken.isoformat(" ", "seconds") if picture.taken else None,
-        cv2.resize(grey, (SKETCH_SIDE, SKETCH_SIDE), interpolation=cv2.INTER_AREA).tobytes(),
-        vectors,
-    )
+    return Description(picture.source, Fingerprint.of(picture), vectors)
 
 
 def describe_known(job: tuple[int, str, str, Extractor]) -> tuple[str, dict[str, np.ndarray]]:

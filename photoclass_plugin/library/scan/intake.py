@@ -25,8 +25,9 @@ def take_in(
     report: Report,
     superseded: set[int],
 ) -> list[int]:
-    """Returns the ids of the photos that could be read, which are now all pending.
+    """The photos that could be read are now all pending. Returns the ids of those to write now.
 
+    Where photos have moved, the sidecars must first be sorted out among all of them.
     The contents that changed files had before are added to `superseded`.
     """
     readable = [finding for finding in findings if not finding.error]
@@ -62,14 +63,14 @@ def take_in(
         stored.save_vectors(db, described, panel.versions)
         revise(db, arrivals, label)
         rows.mark_pending(db, arrivals)
-    return list(arrivals)
+    return [at for at, (arrival, _) in arrivals.items() if not (arrival.moved or arrival.displaces)]
 
 
 def _store_content(db: Connection, finding: Finding) -> tuple[int, str | None, bool]:
     if known := stored.content_with_hash(db, finding.sha256):
         return known.id, known.taken, False
-    picture = finding.description
-    assert picture, "contents are dropped only between scans"
+    assert finding.description, "contents are dropped only between scans"
+    picture = finding.description.fingerprint
     content_id = stored.add_content(
         db,
         sha256=finding.sha256,
@@ -77,7 +78,8 @@ def _store_content(db: Connection, finding: Finding) -> tuple[int, str | None, b
         width=picture.width,
         height=picture.height,
         taken=picture.taken,
-        sketch=picture.sketch,
+        fingerprint=picture.data,
+        pixel_digest=picture.pixel_digest,
     )
     return content_id, picture.taken, True
 

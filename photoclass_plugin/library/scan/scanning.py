@@ -72,11 +72,13 @@ def scan_scope(space: Workspace, scope: Scope, how: Pass) -> Report:
     report, panel, within = Report(), space.panel(), _within(scope)
     with space.turn_to_scan(how.progress):
         apply_settings(space, panel, report)
-        Survey(space, report, how.progress, how.settled, how.retry_unreadable).run(scope)
+        survey = Survey(space, report, how.progress, how.settled, how.retry_unreadable)
+        survey.run(scope)
         with Sync(space, how.command, report, how.preview) as sync:
             sync.run_id, sync.delay = how.run_id, how.delay
             _retry_writes(space, within)
             _classify_inbox(space, panel, sync, how)
+            sync.untangle_moves(survey.strays)
             if scoring.rescore(space.catalog, panel, report, how.progress, within):
                 _queue_unscored(space, panel, within)
                 _classify_inbox(space, panel, sync, how)

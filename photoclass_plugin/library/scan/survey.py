@@ -3,13 +3,15 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, insert
 
 from photoclass_plugin.catalog import photos as rows
 from photoclass_plugin.catalog.schema import Presence, inbox
+from photoclass_plugin.catalog.vectors import drop_vectors
 from photoclass_plugin.library.judge.verdicts import insist, revise
 from photoclass_plugin.library.reports import Report
 from photoclass_plugin.library.scan.roots import check_roots, empty_folder_at
@@ -34,6 +36,8 @@ class Survey:
     progress: Progress
     settled: Settled
     retry_unreadable: bool
+    strays: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The stamps of sidecars that have no unchanged photo, by name without `.xmp` and folder."""
 
     def run(self, scope: Scope) -> None:
         """Leaves new and changed files in the inbox, and flags photos whose sidecars changed."""
@@ -41,6 +45,7 @@ class Survey:
         self._new: list[str] = []
         self._presences: dict[Presence, list[int]] = defaultdict(list)
         self._edited: list[int] = []
+        self._turned: dict[int, int] = {}
         self._stamps: dict[int, str] = {}
         self._back_without_sidecar: list[int] = []
         with self.space.catalog.write() as db:
@@ -119,6 +124,13 @@ class Survey:
                     self._back_without_sidecar.append(photo_id)
                 if presence != Presence.PRESENT or self.settled(folder + name, "xmp " + xmp_now):
                     self._edited.append(photo_id)
+                    if without_ctime(xmp_now) != without_ctime(xmp_stamp):
+                        self._note_turn(db, photo_id, folder + name)
+        if listing.sidecars:
+            unchanged = listing.images.keys() - unknown.keys()
+            stems = {name.rpartition(".")[0] for name in unchanged}
+            for name in listing.sidecars.keys() - unchanged - stems:
+                self.strays.setdefault(name, {})[folder] = listing.sidecars[name]
         for name in sorted(unknown):
             if self.settled(folder + name, unknown[name]):
                 self._new.append(folder + name)
@@ -128,6 +140,17 @@ class Survey:
         if len(self._new) + len(self._edited) + sum(map(len, self._presences.values())) > FLUSH_AT:
             self._flush()
 
+    def _note_turn(self, db: Connection, photo_id: int, path: str) -> None:
+        """A photo is classified again when a program has saved another rotation in its sidecar."""
+        from photoclass_plugin.media.orientation import in_sidecar
+
+        with suppress(OSError):
+            if turn := in_sidecar(Path(path)):
+                before = rows.photos_by_id(db, [photo_id])[photo_id].sidecar_orientation
+                if turn != (before or 1):
+                    self._turned[photo_id] = turn
+                    self._new.append(path)
+
     def _flush(self) -> None:
         with self.space.catalog.write() as db:
             if self._new:
@@ -136,10 +159,14 @@ class Survey:
             for presence, ids in self._presences.items():
                 rows.set_presence(db, ids, presence)
             rows.set_stamps(db, self._stamps)
+            for photo_id, turn in self._turned.items():
+                rows.update_photo(db, photo_id, sidecar_orientation=turn, stamp="")
+                drop_vectors(db, photo_id)
             rows.mark_pending(db, self._edited)
             if returned := self._back_without_sidecar:
                 revise(db, returned, lambda _, verdicts: insist(verdicts))
         self.report.gone += len(self._presences[Presence.GONE])
         self._stamps.clear()
+        self._turned.clear()
         for noted in (self._new, self._presences, self._edited, self._back_without_sidecar):
             noted.clear()

@@ -20,7 +20,12 @@ from photoclass_plugin.catalog import photos as rows
 from photoclass_plugin.catalog.database import batched, pages
 from photoclass_plugin.catalog.labels import Verdicts, grant_wishes, load_verdicts
 from photoclass_plugin.catalog.schema import photos
-from photoclass_plugin.catalog.vectors import clone_content, drop_unused_contents
+from photoclass_plugin.catalog.vectors import (
+    Content,
+    clone_content,
+    contents_by_id,
+    drop_unused_contents,
+)
 from photoclass_plugin.errors import FileError, XmpError, cause_of
 from photoclass_plugin.export.xmp.editor import Change, Editor, Reading
 from photoclass_plugin.export.xmp.files import CHANGED
@@ -30,8 +35,10 @@ from photoclass_plugin.library.reports import Report
 from photoclass_plugin.library.scan.describing import hash_file
 from photoclass_plugin.library.scan.sidecar_delay import SidecarDelay
 from photoclass_plugin.library.scan.walking import xmp_stamp_now
-from photoclass_plugin.library.sync.catching_up import finish_interrupted, follow_moves, summary
+from photoclass_plugin.library.sync.catching_up import finish_interrupted, summary
+from photoclass_plugin.library.sync.following import Strays, follow_moves, untangle
 from photoclass_plugin.library.sync.keywords import Keywords, overruling
+from photoclass_plugin.library.sync.pictures import own_part, with_picture
 from photoclass_plugin.library.sync.readback import absorb, outdate
 from photoclass_plugin.library.workspace import Workspace
 from photoclass_plugin.records import Progress, Tag, is_unchanged, stamp_of
@@ -46,9 +53,12 @@ class _Job:
 
     photo: rows.Photo
     history: list[journal.Entry]
+    content: Content | None
     xmp_stamp: str = ""
     """Taken before reading and again after writing, so that no edit in between counts as seen."""
     reading: Reading | None = None
+    foreign_facets: set[str] = field(default_factory=set)
+    """Those in which the file's record is about another picture."""
     changes: list[Change] = field(default_factory=list)
     entries: list[int] = field(default_factory=list)
     made: int = 0
@@ -97,6 +107,13 @@ class Sync:
                 ):
                     drop_unused_contents(db, self.superseded)
 
+    def untangle_moves(self, strays: Strays) -> None:
+        """Before anything is written for photos that have moved."""
+        if not self._preview:
+            with self._space.lock("xmp"):
+                finish_interrupted(self._space.catalog, self._editor)
+                untangle(self._space.catalog, strays)
+
     def write_pending(self, progress: Progress) -> None:
         """Writes what is pending and has not failed."""
         due = (photos.c.pending == true(), photos.c.xmp_error.is_(None), rows.IS_PRESENT)
@@ -117,7 +134,7 @@ class Sync:
             with self._space.lock("xmp"):
                 if not self._preview:
                     finish_interrupted(self._space.catalog, self._editor)
-                    follow_moves(self._space.catalog, self._editor, batch)
+                    follow_moves(self._space.catalog, batch)
                 jobs = [job for job in self._load(batch) if not self._still_waits(job)]
                 if not imagine:
                     self._read_back(jobs, just_answered)
@@ -132,15 +149,19 @@ class Sync:
     def _load(self, photo_ids: Collection[int]) -> list[_Job]:
         with self._space.catalog.read() as db:
             histories = journal.histories(db, photo_ids)
-            return [
-                _Job(row, histories[row.id]) for row in rows.photos_by_id(db, photo_ids).values()
-            ]
+            found = rows.photos_by_id(db, photo_ids).values()
+            contents = contents_by_id(db, [row.content_id for row in found])
+        return [_Job(row, histories[row.id], contents.get(row.content_id)) for row in found]
 
     def _read_back(self, jobs: Sequence[_Job], just_answered: bool) -> None:
         for job in jobs:
             job.xmp_stamp = xmp_stamp_now(job.photo.folder, job.photo.name)
             if os.path.exists(job.path):
                 job.reading = _attempt(job, self._editor.read, job.path, job.last_written)
+            if job.reading and job.content:
+                job.reading, job.foreign_facets = own_part(
+                    job.reading, job.content, job.last_written
+                )
         told = {j.photo.id: j for j in jobs if j.reading and (j.reading.tags or j.reading.edits)}
 
         def learn(photo_id: int, verdicts: Verdicts) -> None:
@@ -171,9 +192,12 @@ class Sync:
 
     def _changes(self, job: _Job, tags: Sequence[Tag], verdicts: Verdicts) -> list[Change]:
         undo = self._command == "undo"
-        changes = self._editor.plan(
-            job.path, tags, job.last_written, overrule=overruling(verdicts, undo), undo=undo
-        )
+        overrule = overruling(verdicts, undo)
+        if job.foreign_facets:
+            overrule |= job.foreign_facets | {tag.facet for tag in tags}
+        if job.content:
+            tags = with_picture(tags, job.content, job.reading)
+        changes = self._editor.plan(job.path, tags, job.last_written, overrule=overrule, undo=undo)
         # An edit made since we read would pass for our own, or be written over.
         rewrites = job.reading and any(change.old_packet for change in changes)
         if rewrites and xmp_stamp_now(job.photo.folder, job.photo.name) != job.xmp_stamp:
