@@ -33,7 +33,7 @@ def pytest_addoption(parser):
         "--words", action="store_true", help="also test search by words (downloads 813 MB)"
     )
     parser.addoption("--no-skips", action="store_true", help="fail any test that skips")
-    parser.addoption("--kills", type=int, default=6, help="how often test_kill_9 kills")
+    parser.addoption("--kills", type=int, default=18, help="how often test_kill_9 kills")
 
 
 def pytest_collection_modifyitems(config, items):

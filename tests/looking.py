@@ -9,6 +9,16 @@ from pathlib import Path
 from lxml import etree
 
 COMMAND = [sys.executable, "-m", "photoclass_plugin"]
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+EMPTY = (
+    f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{RDF}">'
+    '<rdf:Description rdf:about=""/></rdf:RDF></x:xmpmeta>'
+)
+LISTS = {
+    "subject": "http://purl.org/dc/elements/1.1/",
+    "hierarchicalSubject": "http://ns.adobe.com/lightroom/1.0/",
+    "TagsList": "http://www.digikam.org/ns/1.0/",
+}
 
 
 def run(*arguments, **options):
@@ -38,6 +48,24 @@ def edit(photo, old, new):
             else:
                 item.text = item.text.removesuffix(old) + new
     sidecar(photo).write_bytes(etree.tostring(root))
+
+
+def save_lists(photo, **lists):
+    """Sets lists by their local names, as a program does that saves from its own database."""
+    root = etree.fromstring(sidecar(photo).read_bytes() if sidecar(photo).exists() else EMPTY)
+    for name, items in lists.items():
+        etree.strip_elements(root, f"{{*}}{name}")
+        element = etree.SubElement(root.find(".//{*}Description"), f"{{{LISTS[name]}}}{name}")
+        bag = etree.SubElement(element, f"{{{RDF}}}Bag")
+        for item in items:
+            etree.SubElement(bag, f"{{{RDF}}}li").text = item
+    sidecar(photo).write_bytes(etree.tostring(root))
+
+
+def add_keyword(photo, path):
+    """As a program does that has read the sidecar."""
+    tree, flat = (keywords(photo, name, marker=None) for name in ("hierarchicalSubject", "subject"))
+    save_lists(photo, hierarchicalSubject={*tree, path}, subject={*flat, path.split("|")[-1]})
 
 
 def snapshot(folder, times=False):

@@ -122,7 +122,7 @@ def test_the_owners_swap_is_theirs_until_they_decide_otherwise(library, photo, s
 def test_a_keyword_that_darktable_writes_back_is_still_ours(library, photo, sidecar):
     library.write(photo, INDOOR)
     library.write(photo, OUTDOOR)
-    user_edits(sidecar, {TREE: [SIBLING], FLAT: ["indoor", "scene"]})
+    user_edits(sidecar, {TREE: [SIBLING], FLAT: ["scene", "indoor"]})
     assert library.edits(photo) == []
     library.write(photo)
     assert (items(sidecar, FLAT), items(sidecar, TREE)) == (None, None)

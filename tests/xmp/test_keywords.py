@@ -211,6 +211,8 @@ def test_undo_removes_digikams_copy_in_the_acdsee_tree(library, photo, sidecar):
     [
         (["scene"], {FLAT: ["scene", "outdoor", "photoclass"]}, ["scene"]),
         ([], {FLAT: ["outdoor", "scene"]}, ["scene"]),
+        ([], {FLAT: [MARKER, "outdoor", "scene"]}, ["scene"]),
+        (["sea"], {FLAT: ["sea", MARKER, "scene", "outdoor"]}, ["sea"]),
         ([], {TREE: [PATH, "sport|outdoor"]}, ["outdoor"]),
     ],
 )

@@ -70,7 +70,7 @@ def read_carriers(
     if not tags:
         for file, text in last_written.items():
             if sidecars.could_belong(file, photo) and not files.exists(file):
-                lost = Record.from_json(text).tags
+                lost = Record.from_json(text).own_tags()
                 edits += [Edit(tag.facet, tag.class_name, None, file_gone=True) for tag in lost]
 
     def key(edit: Edit) -> Key:

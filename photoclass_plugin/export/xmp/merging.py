@@ -18,8 +18,7 @@ def merge(
     tags_list_ranks: bool,
 ) -> list[Tag]:
     """A three-way merge of this catalog's tags and the file's, from what it asked for last time."""
-    last_written, latest = draft.last_written, draft.record
-    asked = last_written.tags if last_written.asked is None else last_written.asked
+    asked, latest = draft.last_written.own_tags(), draft.record
     ours, base, theirs = (
         {vocabulary.key(t): t for t in each} for each in (tags, asked, latest.tags)
     )

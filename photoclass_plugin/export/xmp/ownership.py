@@ -8,6 +8,7 @@ from photoclass_plugin.export.xmp.lists import (
     Entry,
     Lists,
     entries,
+    fold,
     fold_path,
     path_of,
     spell,
@@ -36,9 +37,7 @@ def ours(present: Sequence[Entry], record: Record, states: States) -> set[Entry]
     returned = (former & paths).union(*(state.returned for state in states.values()))
     keywords = {*current, *returned} - _paths(record.found)
     roots = {keyword[0] for keyword in (*current, *former)}
-    # A host that flattens paths does so with all. If not, a flat "scene" is the user's.
-    flat = {item for name, item in present if name == FLAT}
-    flattened = all(part in flat for path in paths & keywords for part in path)
+    flattened = _flattened([item for name, item in present if name == FLAT], paths & keywords)
     copies = {entry for entry in _traces(keywords) if flattened or entry[0] != FLAT}
     copies |= spellings(keywords | {(root,) for root in roots})
     # A keyword that the user had in one list is still theirs when a host copies it to another.
@@ -49,6 +48,16 @@ def ours(present: Sequence[Entry], record: Record, states: States) -> set[Entry]
     # A flat keyword is the user's too, once they have filed the same word in a hierarchy.
     newer = _paths(set(present) - found - record.found)
     return found - {(FLAT, part) for path in newer if path[0] not in roots for part in path}
+
+
+def _flattened(flat: list[str], keywords: set[Keyword]) -> bool:
+    """Whether a host has put every part of our paths in the flat list, and not the user "scene"."""
+    places = {item: at for at, item in enumerate(flat)}
+    if not all(part in places for keyword in keywords for part in keyword):
+        return False
+    # A host makes the list anew. What the user types comes after the root and word that we wrote.
+    appended = all(places[k[0]] < places[k[-1]] <= places[k[1]] for k in keywords if k[1:])
+    return not appended or flat in (sorted(flat), sorted(flat, key=fold))
 
 
 def staying(old: Record, new: Record, states: States) -> set[Entry]:

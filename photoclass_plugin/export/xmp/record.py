@@ -48,6 +48,9 @@ class Record:
     def picture(self) -> str:
         return self.tags[0].picture if self.tags else ""
 
+    def own_tags(self) -> tuple[Tag, ...]:
+        return self.tags if self.asked is None else self.asked
+
     def keywords(self) -> list[Keyword]:
         return [tag.keyword for tag in self.tags if tag.keyword and not tag.withheld]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import ColumnElement, select, true
+from sqlalchemy import ColumnElement, or_, select, true
 
 from photoclass_plugin.catalog import photos as rows
 from photoclass_plugin.catalog import vectors as stored
@@ -21,6 +21,13 @@ def is_blank(guesses: Guesses) -> bool:
     return not any(guesses.values())
 
 
+def stands(row: Verdict, facet: str, panel: Panel) -> bool:
+    """Whether this is another model's accepted label, which only a sure guess may replace."""
+    judge = panel.judges[facet]
+    classes = next(each.classes for each in judge.facets if each.name == facet)
+    return row.sure and row.model != judge.identity and row.guess in classes
+
+
 def take_guesses(verdicts: Verdicts, guesses: Guesses, panel: Panel) -> None:
     """Other models' facets stay as they are. The guesses of a facet taken out of the config go."""
     own = (facet for facet, row in verdicts.items() if row.model.startswith(OWN_MODEL))
@@ -33,8 +40,11 @@ def take_guesses(verdicts: Verdicts, guesses: Guesses, panel: Panel) -> None:
         row = verdicts.setdefault(facet, Verdict())
         # Spot checks tighten the threshold for new tags only.
         is_new = not (row.sure and row.guess == guess.class_name)
-        row.sure = panel.accepts(facet, guess, tightened=is_new)
-        row.model, row.guess, row.vote = (
+        sure = panel.accepts(facet, guess, tightened=is_new)
+        if not sure and stands(row, facet, panel):
+            continue
+        row.sure, row.model, row.guess, row.vote = (
+            sure,
             panel.judges[facet].identity,
             guess.class_name,
             guess.confidence,
@@ -83,6 +93,26 @@ def _rescore_page(catalog: Catalog, panel: Panel, contents: dict[int, int]) -> i
             ids = [photo_id for photo_id in ready if is_blank(guessed[photo_id]) == blank]
             rows.update_photos(db, ids, scored_by=panel.identity, blank=blank)
     return len(ready)
+
+
+def recall_other_models(catalog: Catalog, panel: Panel) -> None:
+    """Leaves the labels that stand from other models to the next `rescore`, sure or not."""
+    c = labels.c
+    others = (
+        (c.facet == facet) & (c.model != judge.identity) for facet, judge in panel.judges.items()
+    )
+    query = select(c.photo_id).where(c.sure, or_(*others)).distinct()
+    with catalog.read() as db:
+        photo_ids = list(db.scalars(query))
+
+    def recall(_: int, verdicts: Verdicts) -> None:
+        for facet in verdicts.keys() & panel.judges.keys():
+            verdicts[facet].sure &= verdicts[facet].model == panel.judges[facet].identity
+
+    for batch in batched(photo_ids, BATCH):
+        with catalog.write() as db:
+            revise(db, batch, recall)
+            rows.update_photos(db, batch, scored_by="")
 
 
 def apply_thresholds(catalog: Catalog, panel: Panel, tightened: Iterable[str] = ()) -> int:

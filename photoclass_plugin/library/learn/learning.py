@@ -97,6 +97,7 @@ def _roll_back(space: Workspace, progress: Progress) -> Learning:
     with space.catalog.write() as db:
         # Keeping the lesson stops the daemon from learning the same thing again.
         db.execute(insert(rounds), vars(undone) | {"lesson": _last_lesson(db, undone.facet) or ""})
+    scoring.recall_other_models(space.catalog, space.last_panel())
     return Learning([undone], apply_models(space, "train", progress))
 
 

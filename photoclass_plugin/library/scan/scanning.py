@@ -133,6 +133,8 @@ def apply_settings(space: Workspace, panel: Panel, report: Report) -> None:
     with space.catalog.read() as db:
         last = fact(db, "last scan") or {}
     if last and (last["max_error"], last["model"]) != (config.max_error, panel.source):
+        if config.max_error < last["max_error"]:
+            scoring.recall_other_models(space.catalog, panel)
         spot_checks.tighten(space, panel)
         report.relabelled += scoring.apply_thresholds(space.catalog, space.panel(panel.source))
     if last.get("embed") and not config.embed:
