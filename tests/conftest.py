@@ -21,6 +21,8 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 DEBIAN_PACKAGES = {
     "exiftool": "libimage-exiftool-perl",
     "darktable-cli": "darktable",
+    "xvfb-run": "xvfb",
+    "dbus-run-session": "dbus-daemon",
     "Rscript": "r-cran-rpart",
     "setpriv": "util-linux",
     "convert": "imagemagick",
@@ -32,15 +34,17 @@ def pytest_addoption(parser):
     parser.addoption(
         "--words", action="store_true", help="also test search by words (downloads 813 MB)"
     )
+    parser.addoption("--digikam", action="store_true", help="also test with a real digiKam")
     parser.addoption("--no-skips", action="store_true", help="fail any test that skips")
     parser.addoption("--kills", type=int, default=18, help="how often test_kill_9 kills")
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--words"):
-        left_out = [item for item in items if item.get_closest_marker("words")]
-        config.hook.pytest_deselected(items=left_out)
-        items[:] = [item for item in items if item not in left_out]
+    for name in ("words", "digikam"):
+        if not config.getoption(name):
+            left_out = [item for item in items if item.get_closest_marker(name)]
+            config.hook.pytest_deselected(items=left_out)
+            items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.hookimpl(wrapper=True)

@@ -28,6 +28,7 @@ DAMAGE = (FileError, ValueError, IndexError, TypeError, OverflowError, struct.er
 """What reading a damaged container may raise."""
 
 _IPTC, _PHOTOSHOP, _PANASONIC_JPEG, _THUMBNAIL = 33723, 34377, 46, 513
+OWNER, _MAKE, _MAKER_NOTE, _CANON_OWNER = 0xA430, 0x10F, 0x927C, 9
 _LONG_TEXTS = {0x10E, 0x13B, 0x8298, 0x9286, *range(0x9C9B, 0x9CA0)}  # captions, names, keywords
 _PNG_PROFILES = (b"xmp", b"exif", b"APP1", b"iptc", b"8bim")
 _XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
@@ -127,6 +128,10 @@ def _read_tags(directory: tiff.Directory, blocks: Blocks, links: int = 2) -> Non
                     blocks.numbers[tag] = number
                 is_short = part.kind in (b"H", b"h") and part.size
                 blocks.exif[tag] = b"%d" % blocks.numbers[tag] if is_short else directory.raw(tag)
+    if _MAKER_NOTE in directory and blocks.exif.get(_MAKE, b"").startswith(b"Canon"):
+        with suppress(*DAMAGE):  # Older models keep the owner's name only there.
+            note = tiff.Directory(directory.file, directory.values[_MAKER_NOTE].start)
+            blocks.exif.setdefault(OWNER, note.raw(_CANON_OWNER))
     for tag in (tiff.EXIF, tiff.INTEROPERABILITY, tiff.GPS):
         with suppress(*DAMAGE):
             if links and (start := directory.number(tag)):

@@ -1,6 +1,7 @@
 """Promises that hold for any packet, and for any order of our writes and the user's."""
 
 import contextlib
+import re
 import tempfile
 from pathlib import Path
 
@@ -78,7 +79,7 @@ def test_what_the_user_adds_between_our_writes_stays(rounds):
             host_edits(sidecar, {name: [*(all_items(sidecar, name) or []), word]})
         library.write(photo)
         assert all(word in all_items(sidecar, name) for name, word in typed)
-        assert b"photoclass" not in sidecar.read_bytes()
+        assert not re.search(rb"photoclass(?![0-9])", sidecar.read_bytes())
 
 
 @given(LISTS)
@@ -87,8 +88,8 @@ def test_a_new_sidecar_hides_no_embedded_keyword(embedded):
         Library().write(photo, OUTDOOR)
         assert set(all_items(sidecar_of(photo), FLAT)) >= set(embedded.get(FLAT, []))
         assert set(all_items(sidecar_of(photo), TREE)) >= set(embedded.get(TREE, []))
-        shown = "|".join(all_items(sidecar_of(photo), TREE))
-        assert all(word in shown for word in embedded.get(FLAT, []))
+        if not embedded.get(TREE):
+            assert set(all_items(sidecar_of(photo), TREE)) >= set(embedded.get(FLAT, []))
 
 
 @given(

@@ -20,7 +20,6 @@ from tests.xmp.kit import (
     exif,
     exiftool,
     extended_jpeg,
-    host_edits,
     items,
     names,
     packet,
@@ -141,7 +140,7 @@ def test_iptc_and_exif_fill_the_gaps(library, tmp_path, program, suffix, charset
     exiftool("-charset", f"iptc={charset}", *arguments, photo)
     library.write(photo, OUTDOOR)
     sidecar = sidecar_of(photo)
-    assert items(sidecar, TREE) == [long, "été", "写真", "sea", PATH]
+    assert items(sidecar, TREE) == [long, "été", PATH]
     assert items(sidecar, FLAT) == [long, "été", "写真", "sea", "outdoor"]
     expected = {
         "dc:title": "Dawn", "photoshop:City": "Orléans", "photoshop:Credit": "Agency",
@@ -150,12 +149,12 @@ def test_iptc_and_exif_fill_the_gaps(library, tmp_path, program, suffix, charset
     assert {name: text(sidecar, name) for name in expected} == expected
 
 
-def test_every_keyword_goes_into_every_list_that_we_write(library, tmp_path):
+def test_each_host_keeps_the_keywords_that_it_showed(library, tmp_path):
     lists = {FLAT: ["Paris", "sea"], TREE: ["places|Paris"], TAGS: ["people/Ann"]}
     library.write(photo := picture(tmp_path / "a.jpg", xmp=packet(lists)), OUTDOOR)
-    assert items(sidecar_of(photo), TREE) == ["places|Paris", "people|Ann", "sea", PATH]
-    assert items(sidecar_of(photo), FLAT) == ["Paris", "sea", "Ann", "outdoor"]
-    assert items(sidecar_of(photo), TAGS)[:3] == ["people/Ann", "places/Paris", "sea"]
+    assert items(sidecar_of(photo), TREE) == ["places|Paris", PATH]
+    assert set(items(sidecar_of(photo), FLAT)) == {"Paris", "sea", "Ann", "outdoor"}
+    assert items(sidecar_of(photo), TAGS) == ["people/Ann", "photoclass/scene/outdoor"]
 
 
 def test_extended_xmp_is_taken_but_not_what_describes_the_bytes(library, tmp_path):
@@ -180,18 +179,53 @@ def test_dates_gps_and_orientation_stay_in_exif(library, tmp_path):
     photo = picture(tmp_path / "a.jpg", exif=camera, xmp=packet(attributes=attributes))
     library.write(photo, OUTDOOR)
     seeded = sidecar_of(photo).read_text()
-    assert not any(word in seeded for word in ("2020-", "2020:", "GPS", "Orientation"))
-    assert text(sidecar_of(photo), "photoshop:DateCreated") == "1975-06"
+    assert not any(word in seeded for word in ("2020-", "2020:", "1975-", "GPS", "Orientation"))
 
 
-@pytest.mark.parametrize("damage", ["packet", "header", "format"])
+@pytest.mark.parametrize("damage", ["header", "format"])
 def test_nothing_is_created_if_the_metadata_cannot_be_read(library, tmp_path, damage):
-    photo = picture(tmp_path / "a.jpg", xmp=EMBEDDED[:-30] if damage == "packet" else EMBEDDED)
-    if damage != "packet":
-        photo.write_bytes(photo.read_bytes()[:200] if damage == "header" else b"no picture")
+    photo = picture(tmp_path / "a.jpg", xmp=EMBEDDED)
+    photo.write_bytes(photo.read_bytes()[:200] if damage == "header" else b"no picture")
     with pytest.raises(XmpError, match="metadata cannot be read"):
         library.write(photo, OUTDOOR)
     assert names(tmp_path) == ["a.jpg"]
+
+
+FLAWS = {
+    "cut short": EMBEDDED[:-30],
+    "cut trailer": EMBEDDED + b"<?xpacket end='w",
+    "undeclared prefix": EMBEDDED.replace(b"<dc:title>", b"<a:b>c</a:b><dc:title>"),
+    "undeclared dc": EMBEDDED.replace(b"xmlns:dc=", b"xmlns:cd="),
+    "undeclared attribute": EMBEDDED.replace(b"xmp:Rating", b'a:b="c" xmp:Rating'),
+    "ampersand": EMBEDDED.replace(b"kept", b"this & that &nbsp;"),
+    "latin-1": EMBEDDED.replace(b"kept", b"\xe9t\xe9"),
+    "control": EMBEDDED.replace(b"kept", b"\x01\x00&#1;"),
+    "junk before": b"\x00junk <?xml version='1.0'?>" + EMBEDDED,
+    "twice": EMBEDDED
+    + EMBEDDED.replace(b"<dc:subject>", b"<!--").replace(b"</dc:subject>", b"-->"),
+    "doctype": b'<!DOCTYPE x [<!ENTITY a "b">]>' + EMBEDDED,
+    "loose text": EMBEDDED.replace(b"<dc:title>", b"loose<dc:title>"),
+    "alternatives": EMBEDDED.replace(b"rdf:Bag", b"rdf:Alt"),
+    "no structure": EMBEDDED.replace(b"kept", b"<other:b>1</other:b><other:b>2</other:b>"),
+    "utf-16": EMBEDDED.decode().encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("flaw", FLAWS)
+def test_a_flaw_in_the_photos_xmp_costs_nothing_else(library, tmp_path, program, flaw):
+    photo = picture(tmp_path / "a.jpg", xmp=FLAWS[flaw])
+    original, sidecar = photo.read_bytes(), sidecar_of(photo)
+    library.write(photo, OUTDOOR)
+    assert (items(sidecar, FLAT), items(sidecar, TREE)) == (["sea", "outdoor"], ["sea", PATH])
+    assert (text(sidecar, "dc:title"), text(sidecar, "xmp:Rating")) == ("Dawn", "4")
+    assert PATH.encode() in subprocess.check_output([program("exiv2"), "-PXv", sidecar])
+    assert (photo.read_bytes(), library.plan(photo, OUTDOOR)) == (original, [])
+
+
+def test_a_million_ancestors_are_no_obstacle(library, tmp_path):
+    ancestors = packet({"photoshop:DocumentAncestors": ["a"] * 400_000, FLAT: ["sea"]})
+    library.write(photo := picture(tmp_path / "a.tif", tiffinfo={700: ancestors}), OUTDOOR)
+    assert items(sidecar_of(photo), FLAT) == ["sea", "outdoor"]
 
 
 def test_padding_and_broken_exif_are_no_obstacle(library, tmp_path):
@@ -200,19 +234,6 @@ def test_padding_and_broken_exif_are_no_obstacle(library, tmp_path):
         photo := picture(tmp_path / "a.jpg", xmp=EMBEDDED + bytes(9), exif=broken), OUTDOOR
     )
     assert items(sidecar_of(photo), FLAT) == ["sea", "outdoor"]
-
-
-@pytest.mark.parametrize("touched", [False, True])
-def test_only_a_sidecar_that_is_ours_alone_is_seeded_again(library, tmp_path, touched):
-    library.write(photo := picture(tmp_path / "a.jpg", xmp=EMBEDDED), OUTDOOR)
-    if touched:
-        host_edits(sidecar_of(photo))
-    picture(photo, xmp=packet({FLAT: ["lake"]}))
-    changes = library.write(photo, OUTDOOR)
-    assert items(sidecar_of(photo), FLAT) == ["sea" if touched else "lake", "outdoor"]
-    assert [(c.created, c.before) for c in changes] == ([] if touched else [(False, (OUTDOOR,))])
-    assert library.plan(photo, OUTDOOR) == []
-    assert library.plan(photo)[0].deleted != touched
 
 
 @pytest.mark.parametrize(("lists", "expected"), [({}, ["sea", PATH]), ({FLAT: []}, [PATH])])

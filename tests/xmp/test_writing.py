@@ -14,7 +14,7 @@ import pytest
 
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp import files
-from photoclass_plugin.export.xmp.packet import MAX_BYTES, Packet
+from photoclass_plugin.export.xmp.packet import MAX_BYTES, MAX_NODES, Packet
 from tests.xmp.kit import (
     FLAT,
     INDOOR,
@@ -111,6 +111,12 @@ def test_a_huge_sidecar_a_pipe_and_a_broken_link_are_refused_unread(library, pho
         sidecar.unlink()
 
 
+def test_a_sidecar_with_too_many_values_is_refused_unparsed(library, photo, sidecar):
+    sidecar.write_bytes(packet({"other:list": ["a"] * MAX_NODES}))
+    with pytest.raises(XmpError, match=r"IMG\.jpg\.xmp was left alone: .* 300,000 values"):
+        library.plan(photo, OUTDOOR)
+
+
 def test_a_rewrite_that_would_lose_a_value_is_caught(library, photo, sidecar, monkeypatch):
     sidecar.write_bytes(packet(attributes='xmp:Rating="4"'))
     to_bytes = Packet.to_bytes
@@ -164,13 +170,18 @@ from tests.xmp.kit import OUTDOOR, Library
 photo, call, mode = sys.argv[1:]
 def no_links(*_): raise PermissionError
 if mode == "no links": os.link = no_links
-setattr(os, call, lambda *_: os.kill(os.getpid(), 9))
+real = getattr(os, call)
+def kill(*arguments, **options):
+    if call != "unlink" or ".photoclass-" in str(arguments[0]):
+        os.kill(os.getpid(), 9)
+    return real(*arguments, **options)
+setattr(os, call, kill)
 Library(embed=mode == "embed").write(pathlib.Path(photo), OUTDOOR)
 """
 
 
 @pytest.mark.parametrize(
-    ("call", "mode"), [("fsync", ""), ("replace", "no links"), ("replace", "embed")]
+    ("call", "mode"), [("fsync", ""), ("replace", "no links"), ("unlink", "embed")]
 )
 def test_tidy_and_a_second_try_repair_a_kill(request, tmp_path, monkeypatch, call, mode):
     library = request.getfixturevalue("embedder" if mode == "embed" else "library")
@@ -232,7 +243,7 @@ def test_a_read_only_library_is_reported_and_untouched(program, embed, reason):
         assert snapshot(photo.parent) == before
 
 
-@pytest.mark.parametrize(("mode", "expected"), [(0o600, 0o600), (0o775, 0o664)])
+@pytest.mark.parametrize(("mode", "expected"), [(0o600, 0o600), (0o775, 0o664), (0o444, 0o644)])
 def test_a_new_sidecar_takes_the_photos_access(library, photo, sidecar, mode, expected):
     owner = (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
     os.chown(photo, *owner)

@@ -36,6 +36,10 @@ class Change:
     old_packet: bytes = field(default=b"", repr=False)
     new_packet: bytes | None = field(default=None, repr=False)
     """Empty to take the packet out of a photo."""
+    mode: int | None = None
+    """The sidecar's permission bits, if they change."""
+    refusal: str = ""
+    """Why the file cannot have its keywords. The photo's other changes are made first."""
 
     @property
     def writes(self) -> bool:
@@ -53,6 +57,11 @@ class Draft:
         self._stored = Record.from_json(packet.text(RECORD))
         self.lists = read_lists(packet)
         self._values = _users_values(packet, self.lists)
+        self._reseeded = False
+
+    def reseeded(self) -> None:
+        """Takes note that values copied from the photo have changed on purpose."""
+        self._values, self._reseeded = _users_values(self.packet, read_lists(self.packet)), True
 
     def complete(self, change: Change, new: Record, *, checksum: bool) -> Change:
         """The change that stores the packet as it now is, with this record."""
@@ -60,9 +69,10 @@ class Draft:
         added, removed = difference(self.lists, lists), difference(lists, self.lists)
         # Files of version 1 get their marker with the next real change, and not all at once.
         spared = set() if stored.writes else spellings(new.markers())
-        same_lists = lists.keys() == self.lists.keys() and not removed
+        same_lists = lists.keys() == self.lists.keys() and not (removed or self._reseeded)
         if same_lists and spared.issuperset(entries(added)) and _says_the_same(stored, new):
-            return replace(change, after=stored.tags, last_written=stored.to_json())
+            known = replace(stored, seeded=new.seeded)
+            return replace(change, after=stored.tags, last_written=known.to_json())
         new = replace(new, writes=new.writes + bool(new.tags), asked=None)
         return replace(
             change,

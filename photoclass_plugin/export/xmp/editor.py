@@ -1,7 +1,8 @@
 """Reads, plans and writes the keywords of photos. The library's one way into XMP."""
 
 import io
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -36,10 +37,11 @@ class Editor:
 
     def read(self, photo: Path, last_written: LastWritten) -> Reading:
         """What our namespace records, and what other programs have done to our keywords."""
-        packets = {sidecar.file: sidecar.packet for sidecar in sidecars.find(photo)[0]}
-        if self._embed and embedding.suits(photo):
-            packets[photo] = self._embedded(photo)
-        return read_carriers(photo, packets, last_written, self._vocabulary, self._host)
+        with _within_memory():
+            packets = {sidecar.file: sidecar.packet for sidecar in sidecars.find(photo)[0]}
+            if self._embed and embedding.suits(photo):
+                packets[photo] = self._embedded(photo)
+            return read_carriers(photo, packets, last_written, self._vocabulary, self._host)
 
     def plan(
         self,
@@ -58,10 +60,11 @@ class Editor:
         """
         embedded = bool(Record.from_json(last_written.get(photo)).tags)
         inside = self._embed and embedding.is_safe(self._tool, photo, embedded)
-        planner = Planner(
-            photo, last_written, self._host, self._vocabulary, self._tool, overrule, undo
-        )
-        return planner.plan(tags, inside)
+        with _within_memory():
+            planner = Planner(
+                photo, last_written, self._host, self._vocabulary, self._tool, overrule, undo
+            )
+            return planner.plan(tags, inside, self._embed and embedding.suits(photo))
 
     def apply(self, change: Change) -> None:
         """Atomic. Fails, with nothing changed, if the file is no longer as `plan` found it."""
@@ -70,10 +73,12 @@ class Editor:
         def unchanged() -> bool:
             return files.read_sidecar(file) == change.old_packet
 
+        if change.refusal:
+            raise XmpError(change.refusal)
+        if change.mode is not None and not change.created:
+            file.chmod(change.mode)
         if change.deleted:
-            if not unchanged():
-                raise XmpError(files.CHANGED)
-            file.unlink()
+            files.delete(file, unchanged)
         elif data is None:
             return
         elif change.embedded:
@@ -81,7 +86,8 @@ class Editor:
         elif change.created:
             if sidecars.find(change.photo)[0]:
                 raise XmpError(files.CHANGED)
-            files.create(file, data, like=change.photo)
+            files.create(file, data, like=change.photo, mode=change.mode)
+            files.let_copies_overtake(file, change.photo)
         else:
             files.replace(file, io.BytesIO(data), unchanged, exact=False)
 
@@ -100,3 +106,11 @@ class Editor:
 
     def _embedded(self, photo: Path) -> Packet:
         return seeding.embedded_packet(read_blocks(photo, self._tool.extract))
+
+
+@contextmanager
+def _within_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise XmpError("its XMP is too large for the memory that is free") from None

@@ -14,10 +14,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from photoclass_plugin.errors import XmpError
+from photoclass_plugin.export.xmp import access
 from photoclass_plugin.export.xmp.packet import MAX_BYTES
 
 CHANGED = "another program changed the file meanwhile; it will be tried again"
 _STALE_SECONDS = 600
+_ARRIVING_SECONDS = 24 * 3600
+_BEFORE_XMP = 946_728_000  # 1 January 2000.
+_AT_CURRENT_FOLDER, _EXCHANGE = -100, 2  # For renameat2.
 
 
 def exists(file: str | Path) -> bool:
@@ -39,12 +43,21 @@ def read_sidecar(file: Path) -> bytes:
     return file.read_bytes()
 
 
-def create(file: Path, data: bytes, like: Path) -> None:
-    """Never overwrites. The file gets the read and write bits and the owner of `like`."""
+def protection(file: Path, new_mode: int | None = None) -> str:
+    """Why this file is not to be replaced or deleted, even by root. Empty if it may be."""
+    status, temporary = file.stat(), _temporary_name(file.resolve())
+    if status.st_nlink - (exists(temporary) and temporary.samefile(file)) > 1:
+        return "it has several hard links, and a change would split them"
+    writable = status.st_mode & stat.S_IWUSR and os.access(file, os.W_OK)
+    return "" if writable or (new_mode or 0) & stat.S_IWUSR else "it is write-protected"
+
+
+def create(file: Path, data: bytes, like: Path, mode: int | None = None) -> None:
+    """Never overwrites. The file gets the owner of `like`, and by default its mode."""
     with _temporary(file) as (temporary, stream):
         stream.write(data)
         status = like.stat()
-        _give_access(stream, status, status.st_mode & 0o666)
+        access.give(stream, status, mode or status.st_mode & 0o666)
         _finish(stream)
         try:
             _publish(temporary, file)
@@ -54,6 +67,16 @@ def create(file: Path, data: bytes, like: Path) -> None:
             if error.errno != errno.ENAMETOOLONG:
                 raise
             raise XmpError("the photo's name is too long to add .xmp to: shorten it") from None
+
+
+def let_copies_overtake(file: Path, photo: Path) -> None:
+    """The user's sidecar may follow a new photo, and `cp -u` and `rsync -u` skip an older file.
+
+    Beside a photo that has long been there ours keeps its time, by which hosts notice it.
+    """
+    with suppress(OSError):
+        if time.time() - photo.stat().st_ctime < _ARRIVING_SECONDS:
+            os.utime(file, (time.time(), _BEFORE_XMP))
 
 
 def replace(file: Path, content: BinaryIO, unchanged: Callable[[], bool], exact: bool) -> None:
@@ -66,28 +89,48 @@ def replace(file: Path, content: BinaryIO, unchanged: Callable[[], bool], exact:
         shutil.copyfileobj(content, stream)
         status = target.stat()
         try:
-            _copy_attributes(target, temporary)
+            access.copy_attributes(target, temporary)
         except OSError:
             if exact:
                 raise
-        _give_access(stream, status, stat.S_IMODE(status.st_mode))
+        access.give(stream, status, stat.S_IMODE(status.st_mode))
         _finish(stream)
         # A file that we may write anyway is shared, and its owner keeps access through the group.
         shared = not exact and os.access(target, os.W_OK)
-        if not shared and _access(temporary.stat()) != _access(status):
+        if not shared and access.of(temporary.stat()) != access.of(status):
             raise XmpError("its owner and permissions could not be kept: run as its owner")
-        if not unchanged():
-            raise XmpError(CHANGED)
-        os.replace(temporary, target)
+        _note_contents(target, unchanged)
+        _exchange(temporary, target)
+    if not _settle(target):
+        raise XmpError(CHANGED)
+
+
+def delete(file: Path, unchanged: Callable[[], bool]) -> None:
+    with _temporary(file) as (temporary, stream):
+        stream.close()
+        _note_contents(file, unchanged)
+        os.replace(file, temporary)
+    if not _settle(file):
+        raise XmpError(CHANGED)
 
 
 def tidy(file: Path) -> None:
-    """Removes what a killed `create` or `replace` left."""
-    temporary = _temporary_name(file.resolve())
-    if exists(temporary):
+    """Finishes what a killed `create`, `replace` or `delete` left."""
+    file = file.resolve()
+    temporary, note, spare = (_temporary_name(file, role) for role in ("", "-note", "-old"))
+    if exists(spare):
+        if exists(temporary):
+            spare.unlink()
+        else:
+            spare.rename(temporary)
+    if exists(temporary) and exists(note):
+        _settle(file)
+    elif exists(temporary):
         if exists(file) and file.lstat().st_size == 0:
             file.unlink()  # The placeholder of _publish.
         temporary.unlink()
+    elif exists(note):
+        note.unlink()
 
 
 def flush_folder(folder: Path) -> None:
@@ -104,17 +147,17 @@ def name_digest(name: str | Path) -> str:
     return hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
 
 
-def _temporary_name(file: Path) -> Path:
+def _temporary_name(file: Path, role: str = "") -> Path:
     """Hidden, short however long the file's name, and the same in the run that cleans up."""
-    return file.with_name(f".photoclass-{name_digest(file.name)}.tmp")
+    return file.with_name(f".photoclass-{name_digest(file.name)}{role}.tmp")
 
 
 @contextmanager
 def _temporary(file: Path) -> Iterator[tuple[Path, BinaryIO]]:
     """It is a lock as well: links, or a second library, can bring two writers to one file."""
-    temporary = _temporary_name(file)
+    temporary, note = _temporary_name(file), _temporary_name(file, "-note")
     with suppress(FileNotFoundError):
-        if time.time() - temporary.lstat().st_mtime > _STALE_SECONDS:
+        if time.time() - (note if exists(note) else temporary).lstat().st_mtime > _STALE_SECONDS:
             tidy(file)
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     try:
@@ -125,6 +168,8 @@ def _temporary(file: Path) -> Iterator[tuple[Path, BinaryIO]]:
         with open(descriptor, "wb") as stream:
             yield temporary, stream
     except BaseException:
+        if exists(note):
+            tidy(file)
         temporary.unlink(missing_ok=True)
         raise
 
@@ -155,35 +200,50 @@ def _publish(temporary: Path, file: Path) -> None:
         temporary.unlink()
 
 
-def _access(status: os.stat_result) -> tuple[int, int, int]:
-    return status.st_uid, status.st_gid, status.st_mode
+def _note_contents(file: Path, unchanged: Callable[[], bool]) -> None:
+    """Notes the old and the new content, so that any run can tell them from a third."""
+    digests = f"{_digest(file)} {_digest(_temporary_name(file))}"
+    if not unchanged():
+        raise XmpError(CHANGED)
+    _temporary_name(file, "-note").write_text(digests)
 
 
-def _give_access(stream: BinaryIO, owner: os.stat_result, mode: int) -> None:
-    """As far as this user and this file system allow."""
-    if sys.platform != "win32":
-        for user, group in ((-1, owner.st_gid), (owner.st_uid, -1)):
-            with suppress(OSError):
-                os.fchown(stream.fileno(), user, group)
-        if os.fstat(stream.fileno()).st_gid != owner.st_gid:
-            mode &= ~0o070 | mode << 3 & 0o070  # Another group gets no more than everyone does.
-        with suppress(OSError):
-            os.fchmod(stream.fileno(), mode)
+def _settle(file: Path) -> bool:
+    """Drops the file that we moved aside. If it was saved to at the last moment, it goes back."""
+    temporary, note = _temporary_name(file), _temporary_name(file, "-note")
+    known = note.read_text().split()  # Empty if the run was killed before it moved anything.
+    ours = not known or not exists(temporary) or _digest(temporary) in known
+    if not ours and not exists(file):
+        temporary.rename(file)
+    elif not ours:
+        if _digest(file) == known[1]:
+            _exchange(temporary, file)
+        if exists(temporary) and _digest(temporary) not in known:  # Saved twice: keep both.
+            temporary.rename(file.with_name(f"{file.name}.conflict-{_digest(temporary)[:8]}"))
+    temporary.unlink(missing_ok=True)
+    note.unlink()
+    return ours
 
 
-def _copy_attributes(source: Path, target: Path) -> None:
-    """Extended attributes hold access lists, and the tags of Finder and other file managers."""
-    if sys.platform == "linux":
-        try:
-            names = os.listxattr(source)
-        except OSError as error:
-            if error.errno != errno.ENOTSUP:
-                raise
-            return
-        for name in names:
-            os.setxattr(target, name, os.getxattr(source, name))
-    elif sys.platform == "darwin":
-        acl_and_xattr = 0b101
-        system = ctypes.CDLL(None, use_errno=True)
-        if system.copyfile(bytes(source), bytes(target), None, acl_and_xattr) < 0:
-            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+def _digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _exchange(temporary: Path, file: Path) -> None:
+    """Puts each in the other's place, so that whatever was at `file` can be looked at after."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    here = _AT_CURRENT_FOLDER
+    if rename and rename(here, bytes(temporary), here, bytes(file), _EXCHANGE) == 0:
+        return
+    # Network shares and other systems have no exchange, but most can keep a link.
+    spare = _temporary_name(file, "-old")
+    try:
+        os.link(file, spare)
+    except FileNotFoundError:
+        raise XmpError(CHANGED) from None
+    except OSError:
+        os.replace(temporary, file)
+    else:
+        os.replace(temporary, file)
+        os.replace(spare, temporary)

@@ -11,8 +11,9 @@ _EMBED = (
 )
 _SAVE = "In Lightroom, select the photos and choose Metadata > Save Metadata to Files, then scan."
 _STEPS: dict[Host | None, str] = {
-    "darktable": "Turn on darktable's start-up check for updated XMP files (Preferences > "
-    "Storage), or it will overwrite the keywords of photos that it has already imported.",
+    "darktable": "For photos that darktable already knows, select them and choose Write Sidecar "
+    "Files before a scan. Only then is it safe to keep the XMP edit at its start-up check "
+    "(Preferences > Storage), which discards any edit that the sidecar lacks.",
     "digikam": "Turn on digiKam's reading of sidecar files (Settings > Metadata > Sidecars), "
     "then reread the metadata of photos that it already knows.",
     "immich": "Run Immich's sidecar jobs, Discover and Sync, to see the keywords.",
@@ -33,6 +34,16 @@ def advice(host: Host | None, embed: bool) -> str | None:
 def reads_tags_list(host: Host | None) -> bool:
     """Whether digiKam:TagsList, where there is one, may hide the other lists from the user."""
     return host in (None, "digikam", "immich")
+
+
+def crowd_obstacle(host: Host | None) -> str:
+    """Why no sidecar suits a photo with ten or more faces, unless we know which host reads it."""
+    if host in ("darktable", "digikam", "immich", "photoprism"):
+        return ""
+    return (
+        "it has ten or more faces: darktable cannot save to a sidecar that holds them, and "
+        "digiKam hides them behind one that does not. Set `host` in the config to your program"
+    )
 
 
 def lightroom_obstacle(photo: Path, has_adobe_sidecar: bool) -> str | None:

@@ -10,12 +10,13 @@ from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp.namespaces import URIS, name_of, qualified
 
 MAX_BYTES = 64 * 2**20
+MAX_NODES = 300_000  # Each takes about a kilobyte of memory while the packet is rewritten.
 
 _RDF, _DESCRIPTION, _ITEM, _ABOUT, _BAG, _SEQ = (
     qualified(f"rdf:{name}") for name in ("RDF", "Description", "li", "about", "Bag", "Seq")
 )
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
-_SYNTAX = (f"{{{URIS['rdf']}}}", _LANGUAGE.removesuffix("lang"))
+LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+_SYNTAX = (f"{{{URIS['rdf']}}}", LANGUAGE.removesuffix("lang"))
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8"?>'
 _EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{URIS["rdf"]}">
 <rdf:Description rdf:about=""/></rdf:RDF></x:xmpmeta>""".encode()
@@ -65,7 +66,7 @@ class Packet:
         for description, tag, element in self._places.get(name, ()):
             if element is not None and _children(element):
                 found += [_text(item) for item in _children(_array(element, name))]
-            elif element is not None and set(element.keys()) - {_LANGUAGE}:
+            elif element is not None and set(element.keys()) - {LANGUAGE}:
                 raise XmpError(f"{name} has a shape that is not understood")
             else:
                 text = description.get(tag, "") if element is None else _text(element)
@@ -79,6 +80,25 @@ class Packet:
             for description, tag, element in self._places.get(name, ())
         )
 
+    def leaves(self, name: str) -> list[tuple[str, str]]:
+        """A property's texts with their field names: the same in each of RDF's spellings."""
+        found = []
+        for description, tag, element in self._places.get(name, ()):
+            if element is None:
+                found.append((tag, description.get(tag, "")))
+            for node in () if element is None else element.iter("*"):
+                fields = ((str(key), str(text)) for key, text in node.items())
+                found += [(key, text) for key, text in fields if not key.startswith(_SYNTAX)]
+                if not _children(node):
+                    found.append((tag if node.tag == _ITEM else node.tag, _text(node)))
+        return sorted((key.rpartition("}")[2], v.strip()) for key, v in found if v.strip())
+
+    def most_structures(self, name: str) -> int:
+        """The length of the longest list of structures within a property."""
+        elements = (element for _, _, element in self._places[name] if element is not None)
+        arrays = (array for element in elements for array in element.iter(_BAG, _SEQ))
+        return max((len(a) for a in arrays if any(len(i) or i.keys() for i in a)), default=0)
+
     def set_text(self, name: str, text: str) -> None:
         self._create(name).text = text
 
@@ -86,7 +106,7 @@ class Packet:
         """`kind` is Bag, Seq, or Alt for a text in the default language."""
         array = etree.SubElement(self._create(name), qualified(f"rdf:{kind}"))
         for item in items:
-            language = {_LANGUAGE: "x-default"} if kind == "Alt" else {}
+            language = {LANGUAGE: "x-default"} if kind == "Alt" else {}
             etree.SubElement(array, _ITEM, language).text = item
 
     def edit_list(self, name: str, kind: str, add: Iterable[str], drop: Collection[str]) -> None:
@@ -168,9 +188,16 @@ class Packet:
         return element
 
 
-def _parse(data: bytes) -> Element:
+def check_size(data: bytes) -> None:
     if len(data) > MAX_BYTES:
         raise XmpError(f"the XMP is larger than {MAX_BYTES >> 20} MB")
+    elements = data.count(b"<") - data.count(b"</")
+    if elements + data.count(b'="') + data.count(b"='") > MAX_NODES:
+        raise XmpError(f"the XMP has more than {MAX_NODES:,} values")
+
+
+def _parse(data: bytes) -> Element:
+    check_size(data)
     # One parser a call, since threads cannot share one. A depth map is a "huge" text.
     parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
     try:

@@ -6,21 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import embedding, hosts, seeding, sidecars
+from photoclass_plugin.export.xmp import embedding, files, hosts, seeding, sidecars
 from photoclass_plugin.export.xmp.changes import Change, Draft, LastWritten, difference, to_remember
 from photoclass_plugin.export.xmp.lists import (
     FLAT,
     HIERARCHY,
-    MICROSOFT,
-    TAGS_LIST,
     Lists,
     by_list,
     read_lists,
 )
 from photoclass_plugin.export.xmp.merging import merge
 from photoclass_plugin.export.xmp.packet import Packet
-from photoclass_plugin.export.xmp.record import Record, checksum_holds, digest, holds
+from photoclass_plugin.export.xmp.record import RECORD, Record, checksum_holds, digest, holds
+from photoclass_plugin.export.xmp.seeding import Seed
 from photoclass_plugin.export.xmp.sidecars import Sidecar
+from photoclass_plugin.export.xmp.sources import Sources
 from photoclass_plugin.export.xmp.tagging import check_keyword, retag
 from photoclass_plugin.export.xmp.tool import Tool
 from photoclass_plugin.export.xmp.vocabulary import Vocabulary
@@ -43,67 +43,93 @@ class Planner:
         self._photo, self._last_written, self._host = photo, last_written, host
         self._vocabulary, self._tool = vocabulary, tool
         self._overrule, self._undo = overrule, undo
-        self._own, self._shared = sidecars.find(photo)
+        self._sources = Sources(photo, last_written, host, tool)
+        self._refusals: list[tuple[Path, str]] = []
 
-    def plan(self, tags: Sequence[Tag], inside: bool) -> list[Change]:
+    def plan(self, tags: Sequence[Tag], inside: bool, asked_inside: bool) -> list[Change]:
         """`inside` is whether to embed. Existing sidecars are kept up to date either way."""
-        photo, last_written = self._photo, self._last_written
+        photo, last_written, own = self._photo, self._last_written, self._sources.own
         for tag in tags:
             check_keyword(tag.keyword or ())
-        if self._host == "lightroom" and tags and not inside:
-            adobe = any(sidecars.is_short(sidecar.file, photo) for sidecar in self._own)
+        if self._host == "lightroom" and tags and not asked_inside:
+            adobe = any(sidecars.is_short(sidecar.file, photo) for sidecar in own)
             if obstacle := hosts.lightroom_obstacle(photo, adobe):
                 raise XmpError(obstacle)
-        changes = [self._update(sidecar, tags) for sidecar in self._own]
+        changes = [self._update(sidecar, tags) for sidecar in own]
         if not tags:  # Only undo reaches what was embedded earlier, if embedding is now off.
             embedded = self._undo and bool(Record.from_json(last_written.get(photo)).tags)
             inside = (inside or embedded) and photo.exists()
         if inside:
             changes.append(self._update_inside(tags))
-        elif not self._own and _worth_a_new_packet(tags):
+        elif not own and _worth_a_new_packet(tags):
             changes.append(self._create(tags))
         planned = {photo, *(change.file for change in changes)}
         for file in sorted(last_written.keys() - planned):
             if not tags or sidecars.could_belong(file, photo):
                 changes.append(self._release(file, planned))
         changes = [to_remember(each, tags, last_written.get(each.file, "")) for each in changes]
-        return [
-            each
-            for each in changes
-            if each.writes or each.last_written != last_written.get(each.file, "")
-        ]
+        return self._due(changes)
+
+    def _due(self, changes: Sequence[Change]) -> list[Change]:
+        """Those that do anything. One file's refusal holds up no other, so it comes last."""
+        due, refusals = [], list(self._refusals)
+        for change in changes:
+            last = self._last_written.get(change.file, "")
+            existing = change.writes and not (change.created or change.embedded)
+            if existing and (reason := files.protection(change.file, change.mode)):
+                refusals.append((change.file, f"{change.file.name} was left alone: {reason}"))
+                change = Change(change.file, mode=change.mode, last_written=last)
+            if change.writes or change.mode is not None or change.last_written != last:
+                due.append(change)
+        if not refusals:
+            return due
+        file, reason = refusals[0]
+        if not due:
+            raise XmpError(reason)
+        known = {**self._last_written, **{change.file: change.last_written for change in due}}
+        return [*due, Change(file, refusal=reason, last_written=known.get(file, ""))]
 
     def _create(self, tags: Sequence[Tag]) -> Change:
-        photo = self._photo
-        short = self._host == "captureone" and not self._shared and owns_short_name(photo)
+        photo, sources = self._photo, self._sources
+        short = self._host == "captureone" and not sources.shared and owns_short_name(photo)
         file = photo.with_name((short_names if short else long_names)(photo.name)[0])
-        change = Change(file, created=True, photo=photo)
-        return self._start(
-            change, self._seed(), Record.from_json(self._last_written.get(file)), tags
-        )
+        if (seed := sources.seed(file)).obstacle:
+            raise XmpError(seed.obstacle)
+        change = Change(file, created=True, photo=photo, mode=sources.mode(file))
+        return self._start(change, seed, Record.from_json(self._last_written.get(file)), tags)
 
-    def _start(self, change: Change, seed: Packet, old: Record, tags: Sequence[Tag]) -> Change:
+    def _start(self, change: Change, seed: Seed, old: Record, tags: Sequence[Tag]) -> Change:
         """Makes a sidecar afresh."""
-        start = replace(old.history(), seed=digest(seed.to_bytes()))
+        packet, seeded = seed.packet, self._sources.digests(change.file, seed)
+        start = replace(old.history(), seed=digest(packet.to_bytes()), seeded=seeded)
         if extension := sidecars.claim(change.file, self._photo):
-            seed.set_text(seeding.FOR_EXTENSION, self._photo.suffix[1:])
-        draft = Draft(seed)
-        new = self._retag(seed, replace(start, extension=extension), tags, dict)
+            packet.set_text(seeding.FOR_EXTENSION, self._photo.suffix[1:])
+        draft = Draft(packet)
+        new = self._retag(packet, replace(start, extension=extension), tags, dict)
         return draft.complete(change, new, checksum=True)
 
     def _update(self, sidecar: Sidecar, tags: Sequence[Tag]) -> Change:
-        file = sidecar.file
+        file, sources = sidecar.file, self._sources
         draft = Draft(sidecar.packet, self._last_written.get(file, ""))
         old, tags = draft.record, self._merged(draft, tags)
         change = Change(file, before=old.tags, photo=self._photo, old_packet=sidecar.data)
+        if old.seed and RECORD in draft.packet and self._photo.exists():
+            change = replace(change, mode=sources.new_mode(file, draft))
         only_ours = checksum_holds(sidecar.packet, sidecar.data) and not file.is_symlink()
-        if only_ours and not tags:
+        seed = sources.newer_seed(file) if only_ours and tags else None
+        if seed and seed.obstacle and len(sources.own) == 1:
+            self._refusals.append((file, seed.obstacle))
+        if only_ours and (not tags or (seed and seed.obstacle)):
             return replace(change, deleted=True, removed=by_list(sorted(old.added)))
-        if only_ours and (seed := self._newer_seed(old)):
-            change, lists = self._start(change, seed, old, tags), read_lists(seed)
+        if seed and digest(seed.packet.to_bytes()) != old.seed:
+            change, lists = self._start(change, seed, old, tags), read_lists(seed.packet)
             added, removed = difference(draft.lists, lists), difference(lists, draft.lists)
             return replace(change, added=added, removed=removed)
-        new = self._retag(sidecar.packet, old, tags, lambda: self._beneath(draft.lists))
+        if seed:
+            old = replace(old, seeded=sources.digests(file, seed))
+        elif tags and not only_ours:
+            old = sources.follow(file, draft)
+        new = self._retag(sidecar.packet, old, tags, lambda: sources.beneath(file, draft.lists))
         new = replace(new, extension=sidecars.claim(file, self._photo))
         return draft.complete(change, new, checksum=only_ours)
 
@@ -137,31 +163,6 @@ class Planner:
                 if holds(sidecar.packet, self._last_written[file]):
                     return self._update(sidecar, [])
         return Change(file, photo=self._photo)
-
-    def _seed(self) -> Packet:
-        shared = Sidecar.load(self._shared) if self._shared else None
-        # One that only we wrote says nothing of this photo.
-        theirs = (
-            shared.packet if shared and not checksum_holds(shared.packet, shared.data) else None
-        )
-        return seeding.seed(read_blocks(self._photo, self._tool.extract), theirs)
-
-    def _newer_seed(self, record: Record) -> Packet | None:
-        try:
-            seed = self._seed()
-        except XmpError:
-            return None  # The old seed is better than none.
-        return seed if digest(seed.to_bytes()) != record.seed else None
-
-    def _beneath(self, own_lists: Lists) -> Lists:
-        """The photo's keywords that show through a sidecar with these lists."""
-        if not own_lists:
-            return read_lists(self._seed())
-        try:
-            lists = read_lists(self._seed())
-        except XmpError:
-            return {}  # Nothing that we add hides more than the sidecar's own lists do.
-        return {name: lists[name] for name in (TAGS_LIST, MICROSOFT) if name in lists}
 
     def _merged(self, draft: Draft, tags: Sequence[Tag]) -> Sequence[Tag]:
         if self._undo and not tags:

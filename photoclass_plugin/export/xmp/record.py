@@ -39,6 +39,8 @@ class Record:
     """Our entries that the user took out. If one returns, they have changed their mind."""
     seed: str = ""
     """If we created the sidecar or the embedded packet, a digest of what it started with."""
+    seeded: Lists | None = field(default=None, compare=False)
+    """What the photo last gave the sidecar: each list's keywords, and a digest of other values."""
     extension: str = ""
     """In an `IMG.xmp`, which of the photos with that stem the record is about."""
     asked: tuple[Tag, ...] | None = field(default=None, compare=False)
@@ -94,6 +96,8 @@ class Record:
             "extension": self.extension,
         }
         fields = {key: value for key, value in fields.items() if value}
+        if self.seeded is not None:
+            fields["seeded"] = dict(sorted(self.seeded.items()))
         if self.asked is not None:
             picture = self.asked[0].picture if self.asked else ""
             fields["asked"] = {"picture": picture, "labels": _labels(self.asked)}
@@ -116,6 +120,7 @@ class Record:
                 written_back=frozenset(_texts(fields.get("written_back", []))),
                 removed=_entries(fields.get("removed", {})),
                 seed=_typed(fields.get("seed", ""), str),
+                seeded=_seeded(fields["seeded"]) if "seeded" in fields else None,
                 extension=_typed(fields.get("extension", ""), str),
                 asked=_tags(fields["asked"]) if "asked" in fields else None,
             )
@@ -235,6 +240,10 @@ def _lists(lists: Any) -> dict[str, list[str]]:
     if not _typed(lists, dict).keys() <= SEPARATORS.keys():
         raise ValueError("list")
     return {name: _texts(items) for name, items in lists.items()}
+
+
+def _seeded(values: Any) -> dict[str, list[str]]:
+    return {name: _texts(items) for name, items in _typed(values, dict).items()}
 
 
 def _entries(lists: Any) -> frozenset[Entry]:

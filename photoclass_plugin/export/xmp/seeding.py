@@ -1,30 +1,42 @@
-"""Starts a sidecar from what hosts show of a photo, since a sidecar hides what the photo embeds."""
+"""What a sidecar must hold for every host to show the same with it as without it."""
 
-import re
+from collections.abc import Collection
+from dataclasses import dataclass
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import legacy
+from photoclass_plugin.export.xmp import camera, hosts, legacy, repair
 from photoclass_plugin.export.xmp.lists import (
     FLAT,
     HIERARCHY,
+    MICROSOFT,
+    SEPARATORS,
     TAGS_LIST,
+    Entry,
     Lists,
-    by_list,
-    edit_list,
     entries,
+    path_of,
     read_lists,
     translate,
 )
 from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.record import RECORD
 from photoclass_plugin.export.xmp.tagging import strip
 from photoclass_plugin.media.metadata import Blocks
+from photoclass_plugin.records import Host
 
 FOR_EXTENSION = "photoshop:SidecarForExtension"
+KEEP_TEXTS = "darktable:print_timestamp"
+"""darktable keeps the texts inside the photo if a sidecar has its namespace but no version."""
+TEXTS = ("dc:title", "dc:description", "dc:creator", "dc:publisher", "dc:rights", "acdsee:notes")
 
-_ABOUT_THE_BYTES = (
-    "xmp:Thumbnails",
-    "xmpNote:HasExtendedXMP",
+# An export carries the settings that made it, which a sidecar would apply a second time.
+_DEVELOPING = ("darktable:", "crs:")
+_ABOUT_THE_FILE = (
     FOR_EXTENSION,
+    "xmp:Thumbnails",
+    "xmpMM:",
+    "xmpNote:",
+    "photoshop:DocumentAncestors",
     "{http://ns.google.com/photos/1.0/camera/",  # Motion photos.
     "{http://ns.google.com/photos/1.0/container/",
     "{http://ns.google.com/photos/1.0/depthmap/",
@@ -36,27 +48,22 @@ _ABOUT_THE_BYTES = (
     "{http://ns.apple.com/pixeldatainfo/",
     "{http://ns.apple.com/depthData/",
 )
-_TAKEN, _MADE = (
-    (legacy.DATE_TAKEN,),
-    (legacy.DATE_TAKEN, legacy.DATE_DIGITIZED, legacy.DATE_MODIFIED),
-)
-_EXIF_DATES = {
-    "exif:DateTimeOriginal": _TAKEN,
-    "photoshop:DateCreated": _TAKEN,
-    "exif:DateTimeDigitized": _MADE,
-    "xmp:CreateDate": _MADE,
-    "xmp:ModifyDate": _MADE,
-    "tiff:DateTime": _MADE,
-}
-_DESCRIPTIVE = legacy.FIELDS | {"xmp:Label", "darktable:colorlabels", "xmpRights:UsageTerms"}
+_FACES = ("mwg-rs:Regions", "MP:RegionInfo")
+_CAPTIONS = ("dc:description", "exif:UserComment", "tiff:ImageDescription", "acdsee:notes")
+_DARKTABLE_ITEMS = 9  # It cannot save to a sidecar with a longer list of structures.
+
+
+@dataclass(frozen=True)
+class Seed:
+    packet: Packet
+    obstacle: str = ""
+    """Why even this sidecar would get in some host's way, if it would."""
 
 
 def embedded_packet(blocks: Blocks) -> Packet:
-    """The photo's main packet, or an empty one."""
-    # Writers pad the space for a packet with NULs, and leave old bytes after its end.
-    data = re.sub(rb"(?s)(<\?xpacket end=[^>]*>).*", rb"\1", blocks.xmp).strip(b"\0 \t\r\n")
+    """What can be read of the photo's main packet."""
     try:
-        return Packet(data) if data else Packet()
+        return repair.readable(blocks.xmp) if blocks.xmp else Packet()
     except XmpError as error:
         raise XmpError(f"the photo's metadata cannot be read: {error}") from error
 
@@ -68,56 +75,141 @@ def extension_packet(blocks: Blocks, main: Packet) -> Packet:
     return embedded_packet(Blocks(blocks.format, joined))
 
 
-def seed(blocks: Blocks, shared: Packet | None) -> Packet:
-    """`shared` is another photo's `IMG.xmp`, which hosts were applying to this one too."""
-    packet = Packet()
+def users_packet(blocks: Blocks) -> Packet:
+    """All the XMP inside the photo, without ours."""
+    main = embedded_packet(blocks)
     if blocks.xmp:
-        main = embedded_packet(blocks)
         strip(main)
-        for source in (extension_packet(blocks, main), main):
-            packet.copy_from(source, [n for n in source.names() if _travels(n, source, blocks)])
-    older = legacy.fields(blocks.iptc, blocks.exif)
-    for name, texts in older.items():
-        if name != FLAT and packet.is_blank(name):
-            if kind := legacy.ARRAY_KINDS.get(name):
-                packet.set_array(name, kind, texts if kind == "Seq" else texts[:1])
-            else:
-                packet.set_text(name, texts[0])
-    lists = read_lists(packet)
-    keywords = entries(lists) + entries({FLAT: _legacy_keywords(older.get(FLAT, []), lists)})
-    if shared is not None:
-        strip(shared)
-        packet.copy_from(shared, [name for name in shared.names() if name in _DESCRIPTIVE])
-        keywords += entries(read_lists(shared))
-    for name in (FLAT, HIERARCHY, *{TAGS_LIST} & by_list(keywords).keys()):
-        present = set(lists.get(name, ()))
-        if missing := [item for item in translate(keywords, name) if item not in present]:
-            edit_list(packet, name, missing)
+        extension = extension_packet(blocks, main)
+        main.copy_from(extension, [name for name in extension.names() if name not in main])
+    return main
+
+
+def seed(blocks: Blocks, host: Host | None, other: Packet | None = None) -> Seed:
+    """`other` is what `from_sidecar` takes of an `IMG.xmp` that hosts would read but for ours."""
+    source, packet = users_packet(blocks), Packet()
+    for_digikam = host == "digikam"
+    packet.copy_from(source, [n for n in source.names() if _travels(n, blocks, for_digikam)])
+    texts = camera.dates(source, blocks, for_digikam) | camera.lens(source, blocks)
+    for name, text in texts.items():
+        packet.set_text(name, text)
+    older = legacy.fields(_iptc(blocks), blocks.exif)
+    _fill_from_legacy(packet, older, blocks)
+    in_darktable, in_digikam, everywhere = _keywords(read_lists(source), blocks)
+    if other is not None:
+        _overlay(packet, other)
+        more = read_lists(other)
+        in_darktable += _first_list(more)
+        in_digikam += _first_list(more)
+        everywhere += entries(more)
+    lists = {FLAT: translate(everywhere, FLAT), HIERARCHY: translate(in_darktable, HIERARCHY)}
+    differ = set(translate(in_digikam, HIERARCHY)) != set(lists[HIERARCHY])
+    if hosts.reads_tags_list(host) and (differ or TAGS_LIST in source or MICROSOFT in source):
+        lists[TAGS_LIST] = translate(in_digikam, TAGS_LIST)
+    for name, items in lists.items():
+        if items:
+            packet.set_array(name, "Seq" if name == TAGS_LIST else "Bag", items)
+    if other is None and _hosts_differ_on_texts(source, older, blocks):
+        packet.set_text(KEEP_TEXTS, "-1")
+    crowded = [name for name in packet.names() if packet.most_structures(name) > _DARKTABLE_ITEMS]
+    for name in crowded:
+        if not (for_digikam and name in _FACES):
+            packet.remove(name)
+    return Seed(packet, hosts.crowd_obstacle(host) if set(crowded) & set(_FACES) else "")
+
+
+def from_sidecar(data: bytes, last_written: str, own: bool) -> Packet:
+    """What hosts show of an `IMG.xmp`. Unless it is the photo's `own`, it is a sibling's."""
+    packet = repair.readable(data)
+    if RECORD not in packet:
+        packet.set_text(RECORD, last_written)
+    strip(packet)
+    for name in packet.names():
+        # The camera may have turned a JPEG, and not the RAW beside it.
+        if not _describes(name) or (not own and name.startswith(("{", "tiff:Orientation"))):
+            packet.remove(name)
     return packet
 
 
 def keywords_outside_xmp(blocks: Blocks) -> list[str]:
-    texts = legacy.fields(blocks.iptc, blocks.exif).get(FLAT, [])
-    return _legacy_keywords(texts, read_lists(embedded_packet(blocks)))
+    iptc, windows = legacy.keywords(blocks.iptc, blocks.exif)
+    return _uncut(iptc + windows, read_lists(embedded_packet(blocks)))
 
 
-def _legacy_keywords(texts: list[str], lists: Lists) -> list[str]:
+def _describes(name: str) -> bool:
+    return name == "darktable:colorlabels" or not name.startswith(_DEVELOPING + _ABOUT_THE_FILE)
+
+
+def _travels(name: str, blocks: Blocks, for_digikam: bool) -> bool:
+    if name in camera.DATES or name in (FLAT, HIERARCHY, TAGS_LIST):
+        return False
+    if name.startswith(camera.NAMESPACES):
+        return camera.may_repeat(name, blocks, for_digikam)
+    return _describes(name)
+
+
+def _fill_from_legacy(packet: Packet, older: Lists, blocks: Blocks) -> None:
+    """digiKam drops the IPTC and EXIF texts that a sidecar lacks."""
+    comment = blocks.format == "jpeg" and blocks.comment.strip(b"\0 \r\n")
+    outranked: Collection[str] = ()
+    if comment or not all(map(packet.is_blank, _CAPTIONS)):
+        outranked = _CAPTIONS
+    elif "exif:UserComment" in older:
+        outranked = ("dc:description",)
+    for name, texts in older.items():
+        kind, held = legacy.ARRAY_KINDS.get(name), (packet.text(name) or "").strip()
+        if name in outranked or (held and (kind or name.endswith("Rating"))):
+            continue
+        if kind:
+            packet.set_array(name, kind, texts[:1] if kind == "Alt" else texts)
+        elif not held.startswith(texts[0]):  # In plain fields it prefers IPTC, if not cut short.
+            packet.set_text(name, texts[0])
+
+
+def _hosts_differ_on_texts(source: Packet, older: Lists, blocks: Blocks) -> bool:
+    """Outside XMP, darktable and digiKam look for a title, a caption and an author differently."""
+    outside = {
+        "dc:title": "dc:title" in older,
+        "dc:description": "dc:description" in older or "exif:UserComment" in older,
+        "dc:creator": legacy.has_other_author(_iptc(blocks), blocks.exif),
+    }
+    return any(found and source.is_blank(name) for name, found in outside.items())
+
+
+def _iptc(blocks: Blocks) -> bytes:
+    return b"" if blocks.format == "heif" else blocks.iptc  # No host reads it there.
+
+
+def _keywords(lists: Lists, blocks: Blocks) -> tuple[list[Entry], list[Entry], list[Entry]]:
+    """Those that darktable shows, those that digiKam and Immich show, and all."""
+    iptc, windows = legacy.keywords(_iptc(blocks), blocks.exif)
+    older = [(FLAT, text) for text in _uncut(iptc, lists)]
+    oldest = [(FLAT, text) for text in windows]
+    in_darktable = _first_list({name: lists.get(name, ()) for name in (HIERARCHY, FLAT)})
+    shown = {path_of(entry) for entry in in_darktable}
+    in_darktable += [(HIERARCHY, text) for _, text in older if (text,) not in shown]
+    in_digikam = _first_list(lists) or older or oldest
+    return in_darktable, list(in_digikam), entries(lists) + older + oldest
+
+
+def _first_list(lists: Lists) -> list[Entry]:
+    """Hosts show only the highest-ranked list that they find."""
+    return next((entries({name: lists[name]}) for name in SEPARATORS if lists.get(name)), [])
+
+
+def _uncut(texts: list[str], lists: Lists) -> list[str]:
     """Without those that are only an XMP keyword cut to IPTC's length."""
     size = legacy.IPTC_KEYWORD_BYTES
-    cut = {item.encode()[:size].decode(errors="ignore").strip() for item in lists.get(FLAT, ())}
+    long = (item.encode() for item in lists.get(FLAT, ()) if len(item.encode()) > size)
+    cut = {item[:size].decode(errors="ignore").strip() for item in long}
     return [text for text in texts if text not in cut]
 
 
-def _travels(name: str, source: Packet, blocks: Blocks) -> bool:
-    """Whether an embedded property belongs in the sidecar."""
-    if name.startswith("darktable:"):
-        # An export carries the history that made it, which a sidecar would apply a second time.
-        return name in _DESCRIPTIVE
-    if name == "tiff:Orientation":
-        return legacy.ORIENTATION not in blocks.exif
-    if name in _EXIF_DATES:
-        # For Immich, one date in a sidecar discards all the photo's own, and its time zone.
-        digits = re.sub(r"\D", "", re.sub(r"(?<=\d\d:\d\d)[+-].*", "", source.text(name) or ""))
-        dates = [re.sub(rb"\D", b"", blocks.exif.get(tag, b"")) for tag in _EXIF_DATES[name]]
-        return not any(date and date.startswith(digits[:14].encode()) for date in dates)
-    return not name.startswith(_ABOUT_THE_BYTES)
+def _overlay(packet: Packet, other: Packet) -> None:
+    """A date or a position is replaced as a whole."""
+    for group in (camera.DATES, ("exif:GPS",)):
+        if any(name.startswith(group) for name in other.names()):
+            for name in packet.names():
+                if name.startswith(group):
+                    packet.remove(name)
+    packet.copy_from(other, [name for name in other.names() if name not in SEPARATORS])

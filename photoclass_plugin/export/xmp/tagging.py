@@ -120,7 +120,7 @@ def _without_overwritten(record: Record, states: States, packet: Packet) -> Reco
     record = replace(record, added=frozenset(e for e in record.added if e[0] not in lost))
     if RECORD in packet or not packet.names() or lost != states.keys():
         return record
-    return replace(record, copied={}, new_lists=frozenset(), seed="")  # It is another file.
+    return replace(record, copied={}, new_lists=frozenset(), seed="", seeded=None)  # Another file.
 
 
 def _noting_edits(old: Record, new: Record, states: States) -> Record:

@@ -64,7 +64,8 @@ class Tool:
         with workspace(photo) as folder, suppress(Refused):
             source, target = shutil.copyfile(photo, folder / "in"), folder / "out.exv"
             # The made-up comment is there because ExifTool refuses to write an empty file.
-            self.run("-tagsFromFile", source, "-XMP", "-IPTC", "-EXIF:all", "-Comment=-", target)
+            wanted = ("-XMP", "-IPTC", "-EXIF:all", "-EXIF:OwnerName<OwnerName")
+            self.run("-tagsFromFile", source, *wanted, "-Comment=-", target)
             return target.read_bytes().removeprefix(b"\xff\x01Exi")
         return b""
 
