@@ -33,7 +33,13 @@ PIECES = [
     *(b"<rdf:Bag/>", b"<rdf:Description/>", b"<dc:subject/>", b"<dc:subject>sea</dc:subject>"),
     *(b"<plain>x</plain>", b"null", b"[]", b"1e999", b'"x"', b"\xff\xff\xff\xff", bytes(4)),
 ]
-LABELS = [kit.OUTDOOR, kit.INDOOR, kit.WITHHELD, kit.tag("close-up", state="confirmed")]
+LABELS = [
+    kit.OUTDOOR,
+    kit.INDOOR,
+    kit.WITHHELD,
+    kit.subject("dog"),
+    kit.tag("dog", "pet", state="confirmed"),
+]
 HEADER_BYTES = 2**17
 
 
