@@ -26,6 +26,7 @@ DEBIAN_PACKAGES = {
     "Rscript": "r-cran-rpart",
     "setpriv": "util-linux",
     "convert": "imagemagick",
+    "tiffcp": "libtiff-tools",
     "heif-enc": "libheif-examples",
 }
 

@@ -76,6 +76,8 @@ def require_written_rows(file: BinaryIO, start: int, end: int, stride: int) -> N
     A copy stops in the middle of a row, right under pixels that are not black. A picture does not.
     """
     stride = min(stride, end - start)
+    if stride <= 0:
+        raise ImageError("its header is damaged: it states no width or no pixels")
     written = end
     while written > start and not (row := read_at(file, written - stride, stride).rstrip(b"\0")):
         written -= stride

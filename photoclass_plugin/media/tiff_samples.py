@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import tifffile
 from PIL import Image
-from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffPage
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffPage
 
 from photoclass_plugin.errors import ImageError
 from photoclass_plugin.media.limits import require_memory
@@ -31,6 +31,8 @@ def decode(file: BinaryIO) -> Image.Image:
     file.seek(0)
     with tifffile.TiffFile(file, name="picture.tif") as tiff:
         page = tiff.pages.first
+        if page.compression == COMPRESSION.JPEGXL_DNG and page.photometric == PHOTOMETRIC.YCBCR:
+            page.photometric, page.subsampling = PHOTOMETRIC.RGB, None  # Its decoder gives RGB.
         channels = _COLOUR_CHANNELS.get(PHOTOMETRIC(page.photometric))
         if not channels or page.dtype is None:
             raise ImageError("its TIFF colour space or sample type is not supported")
@@ -90,6 +92,6 @@ def _colour(page: TiffPage, samples: np.ndarray, levels: np.ndarray) -> np.ndarr
                 levels[..., 1:] = (levels[..., 1:] + 0.5) % 1
             lab = levels * np.array([100, 255, 255], np.float32)
             return cv2.cvtColor(lab - np.array([0, 128, 128], np.float32), cv2.COLOR_Lab2RGB)
-        case PHOTOMETRIC.YCBCR if page.compression != tifffile.COMPRESSION.JPEG:
+        case PHOTOMETRIC.YCBCR if page.compression != COMPRESSION.JPEG:
             return cv2.cvtColor(levels[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB)
     return levels

@@ -106,6 +106,36 @@ def test_an_unusual_layout_is_turned_once(orientation, load_bytes):
     assert distance(pixels, IMAGE.rotate({3: 180, 6: -90}[orientation], expand=True)) < 1
 
 
+@pytest.mark.parametrize(
+    "options", ["-c jpeg:r -p separate -r 16", "-c webp", "-c zstd", "-c none -t -8 -B"]
+)
+def test_what_libtiff_writes(options, program, tmp_path):
+    IMAGE.save(tmp_path / "in.tif")
+    subprocess.run(
+        [program("tiffcp"), *options.split(), "in.tif", "a.tif"], cwd=tmp_path, check=True
+    )
+    assert distance(load(tmp_path / "a.tif").pixels, IMAGE) < 12
+
+
+def test_uncompressed_ycbcr_with_subsampled_colour(load_bytes):
+    squares = np.asarray(IMAGE.convert("YCbCr")).reshape(50, 2, 75, 2, 3).swapaxes(1, 2)
+    squares = squares.reshape(50, 75, 4, 3)
+    packed = np.dstack([squares[..., 0], squares[..., 1:].mean(2).astype("u1")]).tobytes()
+    options = {"shape": RGB.shape, "dtype": "u1", "photometric": "ycbcr", "compression": "zlib"}
+    stream = BytesIO(tiff((iter([packed]), options)))
+    with tifffile.TiffFile(stream) as file:
+        file.pages[0].tags["YCbCrSubSampling"].overwrite((2, 2))
+        file.pages[0].tags["Compression"].overwrite(1)
+    assert distance(load_bytes(stream.getvalue()).pixels, IMAGE) < 10
+
+
+def test_a_width_of_zero_is_an_error(load_bytes):
+    with tifffile.TiffFile(stream := BytesIO(tiff((RGB, {})))) as file:
+        file.pages[0].tags["ImageWidth"].overwrite(0)
+    with pytest.raises(ImageError, match="no width"):
+        load_bytes(stream.getvalue())
+
+
 def test_a_dng_in_jpeg_xl_shows_its_largest_preview(load_bytes):
     tags = [(50706, "B", 4, (1, 7, 0, 0)), (274, "H", 1, 6)]
     data = tiff(

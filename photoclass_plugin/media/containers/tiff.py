@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 from photoclass_plugin.media.containers.parts import Part, TruncatedError, content, read_at
 
 SUB_IMAGES, XMP, EXIF, GPS, INTEROPERABILITY = 330, 700, 34665, 34853, 40965
-_MOST_DIRECTORIES = 10_000
+_MOST_TAGS = 200_000  # In a damaged file, any bytes can pass for a large directory.
 # Each TIFF type as a struct code. A fraction is two numbers.
 _CODES = dict(enumerate(b"c c H I II b c h i ii f d I c c Q q Q".split(), start=1)) | {1: b"B"}
 _SIZES = {code: struct.calcsize(b"=" + code) for code in _CODES.values()}
@@ -76,13 +76,14 @@ class Directory:
 def directories(file: BinaryIO, links: Collection[int] = (SUB_IMAGES,)) -> Iterator[Directory]:
     """The first, then those that it leads to. Raises TruncatedError where one is missing."""
     waiting: list[int | None] = [None]
-    seen = {0}
-    while waiting and len(seen) <= _MOST_DIRECTORIES:
+    seen, tags = {0}, 0
+    while waiting and tags <= _MOST_TAGS:
         if (start := waiting.pop()) in seen:
             continue
         directory = Directory(file, start)
         if not directory.values and links == (SUB_IMAGES,):  # An image has tags; these are zeros.
             raise TruncatedError
         seen.add(directory.start)
+        tags += directory.own_bytes.size // 12 + 1
         yield directory
         waiting += [directory.next, *(each for tag in links for each in directory.numbers(tag))]

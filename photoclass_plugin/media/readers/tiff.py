@@ -4,9 +4,8 @@ import struct
 from io import BytesIO
 from typing import BinaryIO
 
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 from PIL.ExifTags import Base as Tag
-from PIL.TiffImagePlugin import TiffImageFile
 
 from photoclass_plugin.errors import ImageError
 from photoclass_plugin.media.bitmap import pixel_bytes
@@ -21,7 +20,8 @@ from photoclass_plugin.media.limits import (
 from photoclass_plugin.media.shrink import fitted, shrink
 
 _WHITE_IS_ZERO, _GREY, _RGB, _CMYK, _YCBCR, _LAB = 0, 1, 2, 5, 6, (8, 9)
-_OLD_JPEG, JPEG_XL = 6, 52546
+_OLD_JPEG, _JPEG, JPEG_XL = 6, 7, 52546
+_PILLOW_CODINGS = {*range(1, 9), 32771, 32773, 32946}  # none, fax, LZW, JPEG, Deflate and PackBits
 
 
 def read(file: BinaryIO, request: Request) -> Frame:
@@ -37,10 +37,14 @@ def read_page(page: Directory, request: Request) -> Frame:
     if Tag.ImageWidth not in page or Tag.ImageLength not in page:
         raise ImageError("damaged TIFF data: it states no image size")
     file, applied = _starting_at(page), 1
+    colour = page.number(Tag.PhotometricInterpretation)
+    profile = None if colour in _LAB else page.raw(Tag.InterColorProfile)  # Lab is decoded to sRGB.
     image: Image.Image
     if _suits_pillow(page):
+        # Pillow's own reader of uncompressed data takes YCbCr for RGB.
+        TiffImagePlugin.READ_LIBTIFF = colour == _YCBCR
         file.seek(0)
-        image = TiffImageFile(file)
+        image = TiffImagePlugin.TiffImageFile(file)
         applied = image.getexif().get(Tag.Orientation, 1)  # Pillow applies it as it loads.
         applied = applied if applied in range(1, 9) else 1
         copies = 1 if applied == 1 else 2
@@ -51,8 +55,6 @@ def read_page(page: Directory, request: Request) -> Frame:
 
         image = tiff_samples.decode(file)
     pixels = shrink(image, fitted(image.size, request.side))
-    is_lab = page.number(Tag.PhotometricInterpretation) in _LAB  # It is in sRGB by now.
-    profile = None if is_lab else page.raw(Tag.InterColorProfile)
     return Frame(pixels, image.size, profile, request.exif.orientation, applied=applied)
 
 
@@ -60,15 +62,13 @@ def _suits_pillow(page: Directory) -> bool:
     """Pillow needs less memory, and knows the old codings. It garbles many other layouts."""
     colour = page.number(Tag.PhotometricInterpretation, _WHITE_IS_ZERO)
     layout = colour, page.number(Tag.SamplesPerPixel, 1), _bits(page)
-    if (
-        layout in {(_WHITE_IS_ZERO, 1, 1), (_GREY, 1, 1)}
-        or page.number(Tag.Compression) == _OLD_JPEG
-    ):
-        return True
-    if page.number(Tag.Compression) == JPEG_XL:
+    coding = page.number(Tag.Compression, 1)
+    if coding not in _PILLOW_CODINGS or (page.order, page.offset_code) == (">", "Q"):
         return False
-    if layout == (_YCBCR, 3, 8):
-        return _is_compressed(page) and page.number(Tag.FillOrder, 1) == 1
+    if layout in {(_WHITE_IS_ZERO, 1, 1), (_GREY, 1, 1)} or coding == _OLD_JPEG:
+        return True
+    if layout == (_YCBCR, 3, 8) or (layout, coding) == ((_RGB, 3, 8), _JPEG):
+        return page.number(Tag.FillOrder, 1) == 1
     usual = {(_GREY, 1, 8), (_RGB, 3, 8), (_RGB, 3, 16), (_CMYK, 4, 8), (_LAB[0], 3, 8)}
     oddities = (Tag.PlanarConfiguration, Tag.FillOrder, Tag.SampleFormat)
     return layout in usual and all(set(page.numbers(tag)) <= {1} for tag in oddities)
