@@ -97,7 +97,9 @@ def test_darktable_shows_our_tags_beside_what_the_photos_embed(
     assert sidecar_of(seeded).read_bytes() != ours_alone
     assert "scene" in items(sidecar_of(seeded), FLAT)
     assert (library.editor.read(seeded, {}).tags, library.edits(seeded)) == ([OUTDOOR], [])
+    exiftool("-overwrite_original", "-XMP:Title=Dusk", "-XMP:Rating=2", seeded)
     library.write(seeded, INDOOR)
+    assert exiftool("-T", "-Title", "-Rating", sidecar_of(seeded)) == b"Dusk\t2\n"
     library.write(seeded)
     assert {"sea", "boat"} <= set(items(sidecar_of(seeded), TREE))
     assert not {"photoclass", "scene", "indoor", "outdoor"} & set(items(sidecar_of(seeded), FLAT))

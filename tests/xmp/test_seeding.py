@@ -1,15 +1,20 @@
+import contextlib
 import shutil
 import struct
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import brotli
 import pillow_heif
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image, PngImagePlugin
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.media.metadata import read_blocks
+from photoclass_plugin.export.xmp.seeding import seed
+from photoclass_plugin.media.metadata import Blocks, read_blocks
 from tests.xmp.kit import (
     FLAT,
     INDOOR,
@@ -200,6 +205,8 @@ FLAWS = {
     "ampersand": EMBEDDED.replace(b"kept", b"this & that &nbsp;"),
     "latin-1": EMBEDDED.replace(b"kept", b"\xe9t\xe9"),
     "control": EMBEDDED.replace(b"kept", b"\x01\x00&#1;"),
+    "surrogates": EMBEDDED.replace(b"kept", b"&#xD83D;&#xDE00;"),
+    "no uri": EMBEDDED.replace(b"urn:other/", b"my own"),
     "junk before": b"\x00junk <?xml version='1.0'?>" + EMBEDDED,
     "twice": EMBEDDED
     + EMBEDDED.replace(b"<dc:subject>", b"<!--").replace(b"</dc:subject>", b"-->"),
@@ -220,6 +227,16 @@ def test_a_flaw_in_the_photos_xmp_costs_nothing_else(library, tmp_path, program,
     assert (text(sidecar, "dc:title"), text(sidecar, "xmp:Rating")) == ("Dawn", "4")
     assert PATH.encode() in subprocess.check_output([program("exiv2"), "-PXv", sidecar])
     assert (photo.read_bytes(), library.plan(photo, OUTDOOR)) == (original, [])
+
+
+@given(st.lists(st.tuples(st.integers(0, len(EMBEDDED)), st.binary(max_size=3)), max_size=4))
+def test_any_damage_to_the_photos_xmp_gives_a_sound_packet_or_a_reason(splices):
+    data = bytearray(EMBEDDED)
+    for position, junk in splices:
+        data[position : position + 1] = junk
+    with contextlib.suppress(XmpError):
+        seeded = seed(Blocks("jpeg", bytes(data)), None).packet.to_bytes()
+        assert ElementTree.fromstring(seeded).tag == "{adobe:ns:meta/}xmpmeta"
 
 
 def test_a_million_ancestors_are_no_obstacle(library, tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from urllib.parse import quote
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -16,7 +17,10 @@ _RDF, _DESCRIPTION, _ITEM, _BAG, _SEQ, _ALT, _PARSE_TYPE = (
     for name in ("RDF", "Description", "li", "Bag", "Seq", "Alt", "parseType")
 )
 _DECLARATIONS = " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in URIS.items())
-_STRAY_AMPERSAND = re.compile(r"(?s)(<!\[CDATA\[.*?]]>)|&(?!(?:amp|lt|gt|quot|apos|#x?\w+);)")
+_AMPERSAND = re.compile(
+    r"(?s)<!\[CDATA\[.*?]]>|&(?:amp;|lt;|gt;|quot;|apos;|#([0-9]{1,7}|x[0-9a-fA-F]{1,6});)?"
+)
+_NAMESPACE = re.compile(r"""(\sxmlns:[\w.-]+=(["']))([^<>"']*)(?=\2)""")
 _MAX_DEPTH = 20
 
 
@@ -52,9 +56,18 @@ def _as_xml(data: bytes) -> bytes:
     text = head + rest.partition("</photoshop:DocumentAncestors>")[2]
     start = re.search(r"<(\w+:)?(xmpmeta|xapmeta|RDF)\b", text)
     text = text[start.start() : text.rfind(">") + 1] if start else ""
-    text = _STRAY_AMPERSAND.sub(lambda match: match[1] or "&amp;", text)
+    text = _NAMESPACE.sub(lambda match: match[1] + quote(match[3], ":/#?=+@~,;"), text)
+    text = _AMPERSAND.sub(_valid_reference, text)
     check_size(document := f"<all {_DECLARATIONS}>{text}</all>".encode())
     return document
+
+
+def _valid_reference(match: re.Match[str]) -> str:
+    if number := match[1]:
+        code = int(number[1:], 16) if number[0] == "x" else int(number)
+        if code > 0x10FFFF or 0xD800 <= code <= 0xDFFF or NOT_XML.match(chr(code)):
+            return ""
+    return "&amp;" if match[0] == "&" else match[0]
 
 
 def _starts_in(data: bytes, encoding: str) -> bool:
