@@ -161,7 +161,7 @@ def test_without_exiftool_the_message_says_how_to_install_it(photo, monkeypatch)
 
 
 def test_a_packet_that_cannot_be_embedded_safely_goes_in_a_sidecar(embedder, tmp_path):
-    full = picture(tmp_path / "a.jpg", xmp=packet(body=title("x" * 60_000)))
+    full = picture(tmp_path / "a.jpg", xmp=packet(body=title("x" * (64_000 - len(packet())))))
     extended = extended_jpeg(tmp_path / "b.jpg", packet({FLAT: ["sea"]}))
     misnamed = picture(tmp_path / "c.jpg", "WEBP")
     before = snapshot(tmp_path)
