@@ -11,9 +11,11 @@ from pathlib import Path
 from timing import command, seconds, table, usage
 
 from photoclass_plugin import Library
-from photoclass_plugin.library.judge import scoring
-from photoclass_plugin.library.reports import Report
+from photoclass_plugin.catalog.database import EVERYTHING
+from photoclass_plugin.classify.predicting import apply_thresholds, classify_stored
+from photoclass_plugin.folders import Home
 from photoclass_plugin.records import no_progress
+from photoclass_plugin.workflows.workspace import Workspace
 
 BARE_WALK = """
 import os, sys
@@ -32,15 +34,14 @@ def report(home: Path, count: int, files: bool, words: bool) -> None:
 
 def report_new_settings(home: Path, count: int) -> None:
     """Last, since it replaces the made-up labels. XMP is left pending."""
-    with Library(home) as library:
-        space = library.workspace
+    with closing(Workspace(Home.locate(home), None)) as space:
         settings = home.joinpath("config.toml").read_text()
         home.joinpath("config.toml").write_text("max_error = 0.01\n" + settings)
-        threshold = seconds(lambda: scoring.apply_thresholds(space.catalog, space.panel()), 1)
+        threshold = seconds(lambda: apply_thresholds(space.catalog, space.models()), 1)
         with closing(sqlite3.connect(space.home.catalog_file)) as db, db:
-            db.execute("UPDATE photos SET scored_by = ''")
+            db.execute("UPDATE photos SET classified_by = ''")
         rescore = seconds(
-            lambda: scoring.rescore(space.catalog, space.panel(), Report(), no_progress), 1
+            lambda: classify_stored(space.catalog, space.models(), EVERYTHING, no_progress), 1
         )
     rows = [["A new max_error", threshold], ["Rescoring from stored vectors", rescore]]
     table(f"New settings for {count:,} photos, without XMP writes", ["", "s"], rows)

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 
 from photoclass_plugin.folders import Home
-from photoclass_plugin.library.learn.labelled_vectors import labelled_vectors
 from photoclass_plugin.models.adaptation import adapt
 from photoclass_plugin.models.classifier import take_rows
 from photoclass_plugin.models.files import load_model
-from photoclass_plugin.models.labels import read_labels
+from photoclass_plugin.research.labelled_vectors import labelled_vectors
+from photoclass_plugin.research.training.labels import read_labels
 
 MAX_ERROR = 0.02
 LIBRARY_SAMPLE = 2000

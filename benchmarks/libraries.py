@@ -15,7 +15,7 @@ from PIL import Image
 
 from photoclass_plugin import Library
 from photoclass_plugin.encoders.extraction import group_version
-from photoclass_plugin.library.scan.walking import xmp_stamp_now
+from photoclass_plugin.media.sidecar_names import sidecar_stamp
 
 SEEDS = 48
 PER_FOLDER = 250
@@ -78,12 +78,13 @@ def large_library(folder: Path, count: int, files: bool = True, words: bool = Fa
 
 def _add_photos(db: sqlite3.Connection, seeds: list[Path], ids: range, files: bool) -> None:
     rng = np.random.default_rng(ids.start)
-    known = "SELECT content_id, stamp, scored_by, size, fingerprint FROM photos, contents c"
+    known = "SELECT content_id, stamp, classified_by, size, fingerprint FROM photos, contents c"
     originals = db.execute(f"{known} WHERE c.id = content_id AND c.id <= {SEEDS}").fetchall()
-    (model,) = db.execute("SELECT model FROM labels LIMIT 1").fetchone()
+    (model,) = db.execute("SELECT model FROM predictions LIMIT 1").fetchone()
+    class_ids = dict(db.execute("SELECT name, id FROM classes"))
     contents, photos, labels = [], [], []
     for at in ids:
-        _, stamp, scored_by, size, fingerprint = originals[at % SEEDS]
+        _, stamp, classified_by, size, fingerprint = originals[at % SEEDS]
         taken = str(datetime(2005, 1, 1) + timedelta(minutes=10 * at))
         folder, name = f"{seeds[0].parents[1]}/{at // PER_FOLDER:04}/", f"IMG_{at:07}.jpg"
         scene, sure = SCENES[rng.integers(3)], rng.random() > 0.06
@@ -93,30 +94,32 @@ def _add_photos(db: sqlite3.Connection, seeds: list[Path], ids: range, files: bo
             os.link(seeds[at % SEEDS], folder + name)
             if sure:
                 Path(folder + name + ".xmp").write_text(_SIDECAR)
-        xmp_stamp = xmp_stamp_now(folder, name) if files else ""
+        xmp_stamp = sidecar_stamp(folder, name) if files else ""
         contents.append((at, rng.bytes(32), size, 4000, 3000, taken, fingerprint))
         photos.append(
-            (at, os.fsencode(folder), name.encode(), stamp, at, taken, scored_by, xmp_stamp)
+            (at, os.fsencode(folder), name.encode(), stamp, at, taken, classified_by, xmp_stamp)
         )
-        labels.append(_label(at, "kind", model, "photo", 1.0, True, ("photo", "graphic", "text")))
-        labels.append(_label(at, "scene", model, scene, vote, sure, SCENES))
+        labels.append(
+            _label(at, class_ids, model, "photo", 1.0, True, ("photo", "graphic", "text"))
+        )
+        labels.append(_label(at, class_ids, model, scene, vote, sure, SCENES))
     db.executemany("INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", contents)
     db.executemany(
-        "INSERT INTO photos (id, folder, name, stamp, content_id, taken, scored_by, xmp_stamp,"
-        " presence) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'present')",
+        "INSERT INTO photos (id, folder, name, stamp, content_id, taken, classified_by, "
+        "sidecar_stamp, presence) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'present')",
         photos,
     )
+    db.executemany("INSERT INTO predictions VALUES (?, ?, ?, ?, ?, ?, NULL)", labels)
     db.executemany(
-        "INSERT INTO labels (photo_id, facet, model, guess, vote, shares, sure, class_name,"
-        " confidence, state, answered, doubted) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
-        labels,
+        "INSERT INTO labels VALUES (?, ?, ?, ?)",
+        ((*row[:2], "accepted" if row[3] else "review", row[2]) for row in labels),
     )
     _add_vectors(db, ids, rng)
 
 
-def _label(at, facet, model, name, vote, sure, classes) -> tuple:
+def _label(at, class_ids, model, name, vote, sure, classes) -> tuple:
     shares = json.dumps({c: vote if c == name else round((1 - vote) / 2, 3) for c in classes})
-    return at, facet, model, name, vote, shares, sure, name, vote, "accepted" if sure else "review"
+    return at, class_ids[name], vote, sure, model, shares
 
 
 def _add_vectors(db: sqlite3.Connection, ids: range, rng: np.random.Generator) -> None:

@@ -11,14 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
+from photoclass_plugin.encoders.embed import embed_texts
+from photoclass_plugin.encoders.networks import SIGLIP, SIGLIP_TEXT
 from photoclass_plugin.encoders.store import prepare
 from photoclass_plugin.folders import Home
-from photoclass_plugin.library.learn.labelled_vectors import labelled_vectors
 from photoclass_plugin.models.classifier import take_rows
-from photoclass_plugin.models.labels import read_labels
 from photoclass_plugin.models.own_facet import fit_own_facet
-from photoclass_plugin.models.words import GOOD_MATCH, describe_classes, matches_well
 from photoclass_plugin.records import Facet
+from photoclass_plugin.research.labelled_vectors import labelled_vectors
+from photoclass_plugin.research.training.labels import read_labels
 
 LIBRARY_SAMPLE = 2000
 QUEUED = "?"
@@ -52,7 +53,7 @@ class Corpus:
     @classmethod
     def of(cls, vectors, truth):
         names = sorted(set(truth) - {""})
-        texts = describe_classes(prepare("words-text"), names)
+        texts = embed_texts(prepare(SIGLIP_TEXT), names)
         return cls(vectors, np.array(truth), dict(zip(names, texts, strict=True)))
 
 
@@ -125,11 +126,11 @@ def rule(corpus, sources):
     weights = np.outer(1 / (own @ own.sum(axis=0)), np.ones(len(names)))
     print("\n| Least cosine | Own photos pass | Related classes pass | All other classes pass |")
     print("|---|---|---|---|")
-    for least in (0.055, 0.06, 0.065, GOOD_MATCH, 0.075, 0.08):
+    for least in (0.055, 0.06, 0.065, SIGLIP.good_match, 0.075, 0.08):
         rates = [np.average(matches >= least, weights=weights * w) for w in (own, related, ~own)]
         print(f"| {least:.3f} | {rates[0]:.0%} | {5 * rates[1]:.1%} | {5 * rates[2]:.1%} |")
     for words, among in (("with", own), ("without", ~own)):
-        warned = sum(not matches_well(best) for best in (matches * among).max(axis=0))
+        warned = sum(best < SIGLIP.good_match for best in (matches * among).max(axis=0))
         print(f"'Nothing matches well' for {warned} of {len(names)} names, {words} their photos.")
 
 

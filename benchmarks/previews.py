@@ -20,8 +20,8 @@ from PIL import Image, ImageOps
 from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.media.decode import load
 from photoclass_plugin.models.files import load_model
-from photoclass_plugin.models.labels import Example, read_labels
 from photoclass_plugin.records import Guess, Thresholds
+from photoclass_plugin.research.training.labels import Example, read_labels
 
 CAMERA_SIDE = 1280
 

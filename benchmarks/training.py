@@ -17,8 +17,8 @@ from sklearn.ensemble import BaggingClassifier
 from photoclass_plugin.features.groups import SETS
 from photoclass_plugin.folders import Home
 from photoclass_plugin.forest.estimator import ForestClassifier
-from photoclass_plugin.library.learn.labelled_vectors import labelled_vectors
-from photoclass_plugin.models.labels import read_labels
+from photoclass_plugin.research.labelled_vectors import labelled_vectors
+from photoclass_plugin.research.training.labels import read_labels
 
 ROWS, TREES, REPEATS, LIMIT = 4500, 25, 3, 3.0
 

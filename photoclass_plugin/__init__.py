@@ -4,16 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from photoclass_plugin.api import Library
     from photoclass_plugin.errors import PhotoclassError
     from photoclass_plugin.forest.estimator import ForestClassifier
-    from photoclass_plugin.library.library import Library
     from photoclass_plugin.records import Label, Result, State
 
 __all__ = ["ForestClassifier", "Label", "Library", "PhotoclassError", "Result", "State"]
 
 _MODULES = {
     "ForestClassifier": "forest.estimator",
-    "Library": "library.library",
+    "Library": "api",
     "PhotoclassError": "errors",
     **dict.fromkeys(("Label", "Result", "State"), "records"),
 }

@@ -145,10 +145,6 @@ class Config(Section):
         own = (Facet(name, facet.class_names) for name, facet in self.facets.items())
         return [*of_model, *(facet for facet in own if facet.name not in taken)]
 
-    @property
-    def network_folders(self) -> dict[str, Path | None]:
-        return {"semantic": self.network_folder, "words": self.words.network_folder}
-
 
 def load_config(file: Path) -> Config:
     with explaining_faults(file):

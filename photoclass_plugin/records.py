@@ -1,9 +1,11 @@
 """Plain values that pass between the layers."""
 
+import hashlib
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal
@@ -19,12 +21,35 @@ OWN_MODEL = "own:"
 Keyword = tuple[str, ...]
 """A keyword's path, such as ("photoclass", "scene", "outdoor"). The last part is the flat one."""
 
+Terms = str | Iterable[str]
+"""A search box's text, or terms that a shell has already split."""
+
+Asked = tuple[int, str]
+"""A photo's id and a facet."""
+
+Pile = tuple[str, str | None]
+"""A facet and the class guessed."""
+
 Progress = Callable[[str, int, int | None], None]
 """Called with the task's name, the steps done, and the steps in all if they are known."""
 
 
 def no_progress(task: str, done: int, total: int | None) -> None:
     """The Progress of callers who show none."""
+
+
+def split_terms(text: str) -> list[str]:
+    """Cuts a search box's text into terms. Double quotes hold spaces; a backslash is a letter."""
+    words = re.findall(r'(?:"[^"]*"?|[^\s"])+', re.sub("[“”„]", '"', text))
+    return [word.replace('"', "") for word in words]
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode("utf-8", "backslashreplace")).hexdigest()[:12]
+
+
+def now() -> str:
+    return datetime.now().isoformat(" ", "seconds")
 
 
 def stamp_of(status: os.stat_result) -> str:

@@ -19,7 +19,11 @@ from transformers import AutoModel, SiglipTokenizer
 
 from photoclass_plugin.encoders.build import convert, fetch
 from photoclass_plugin.encoders.embed import embed_image, embed_texts, squeeze, tokenize
-from photoclass_plugin.encoders.sources import GRAPH_FILE, SOURCES, TEXT_TOKENS
+from photoclass_plugin.encoders.networks import (
+    GRAPH_FILE,
+    NETWORKS,
+    TEXT_TOKENS,
+)
 from photoclass_plugin.encoders.store import prepare
 from photoclass_plugin.media.decode import load
 
@@ -31,17 +35,19 @@ COLOURS = {"semantic": ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)), "words": 
 
 
 def theirs(name, inputs):
-    source = SOURCES[name]
+    source = NETWORKS[name].source
     model = AutoModel.from_pretrained(source.repository, revision=source.revision)
     if name == "words-text":
         tokenizer = SiglipTokenizer.from_pretrained(source.repository, revision=source.revision)
         padding = {"padding": "max_length", "max_length": TEXT_TOKENS, "truncation": True}
         tokens = tokenizer(inputs, return_tensors="pt", **padding).input_ids
-        if tokens.tolist() != [tokenize(prepare(name), text).tolist() for text in inputs]:
+        if tokens.tolist() != [tokenize(prepare(NETWORKS[name]), text).tolist() for text in inputs]:
             sys.exit("The tokens differ.")
         return model.text_model(tokens).pooler_output
     mean, deviation = COLOURS[name]
-    pixels = (np.array([squeeze(name, picture) for picture in inputs]) / 255 - mean) / deviation
+    pixels = (
+        np.array([squeeze(NETWORKS[name], picture) for picture in inputs]) / 255 - mean
+    ) / deviation
     batch = torch.tensor(pixels, dtype=torch.float32).permute(0, 3, 1, 2)
     if name == "words":
         return model.vision_model(batch, interpolate_pos_encoding=True).pooler_output
@@ -52,7 +58,7 @@ def theirs(name, inputs):
 def ours(name, graph, inputs):
     if name == "words-text":
         return embed_texts(graph, inputs)
-    return np.array([embed_image(name, graph, picture) for picture in inputs], np.float32)
+    return np.array([embed_image(NETWORKS[name], graph, picture) for picture in inputs], np.float32)
 
 
 def main():
@@ -62,7 +68,8 @@ def main():
     arguments = parser.parse_args()
     pictures = [landscape(), *(load(path).pixels for path in arguments.photos)]
     reference, agree = {}, True
-    for name, source in SOURCES.items():
+    for name, network in NETWORKS.items():
+        source = network.source
         inputs = TEXTS if name == "words-text" else pictures
         with torch.no_grad():
             expected = torch.nn.functional.normalize(theirs(name, inputs)).numpy()
@@ -70,7 +77,7 @@ def main():
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             convert(name, fetch(source), Path(folder), int8=False)
             exact = (ours(name, Path(folder, GRAPH_FILE), inputs) * expected).sum(axis=1)
-        rounded = (ours(name, prepare(name), inputs) * expected).sum(axis=1)
+        rounded = (ours(name, prepare(NETWORKS[name]), inputs) * expected).sum(axis=1)
         agree &= exact.min() > 0.999
         print(
             f"{name:10}  float32: least cosine {exact.min():.4f}   "

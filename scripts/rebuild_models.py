@@ -14,10 +14,10 @@ import numpy as np
 from generate_images import generate
 
 from photoclass_plugin.folders import Home
-from photoclass_plugin.library.learn.training import Training, train
 from photoclass_plugin.models.calibration import HeldOut
 from photoclass_plugin.models.files import SHIPPED, SHIPPED_FOLDER
 from photoclass_plugin.models.model import FacetModel
+from photoclass_plugin.research.train import Training, train
 
 MAX_ERROR = 0.02
 REAL = ("everyday", "collection")

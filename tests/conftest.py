@@ -116,7 +116,7 @@ def warm_workers():
 def hue_library(configure, warm_workers, monkeypatch):
     """All of these share one real worker, as starting it takes longer than most tests."""
     from photoclass_plugin import Library
-    from photoclass_plugin.library.workspace import Workspace
+    from photoclass_plugin.workflows.workspace import Workspace
 
     monkeypatch.setattr(Workspace, "workers", warm_workers)
     with Library() as library:

@@ -30,7 +30,7 @@ def test_catalog_config_models_and_sidecars_open(stored, with_catalog):
         (stored / "home/catalog.sqlite").unlink()
     with Library(stored / "home", model=stored / "home/hues.npz") as library:
         assert names(library) == (list(LABELS) if with_catalog else [])
-        assert "pet" in library.workspace.panel().judges
+        assert library.model_details()["facets"]["pet"]["taught"]
         report = library.scan(photos)
         assert (report.moved, report.failed) == (4 * with_catalog, False)
         assert {name: labels(library, photos / name) for name in LABELS} == LABELS

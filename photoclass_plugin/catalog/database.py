@@ -8,15 +8,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, create_engine, event, select
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import URL, ColumnElement, Connection, create_engine, event, true
 from sqlalchemy.exc import DatabaseError
 
-from photoclass_plugin.catalog.schema import REVISION, facts
+from photoclass_plugin.catalog.schema import REVISION
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.folders import private_folder
+from photoclass_plugin.records import Progress, no_progress
 
 Item = TypeVar("Item")
+
+Db = Connection
+Condition = ColumnElement[bool]
+"""Picks photos. The steps pass these on and combine them with & and ~, but never look inside."""
+EVERYTHING: Condition = true()
 
 PAGE = 500
 BUSY_SECONDS = 120
@@ -27,7 +32,7 @@ PASSING_FAULTS = (
 
 
 class Catalog:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, progress: Progress = no_progress) -> None:
         if sqlite3.sqlite_version_info < (3, 25):
             raise PhotoclassError(
                 f"This Python has SQLite {sqlite3.sqlite_version}, and photoclass needs 3.25."
@@ -47,16 +52,16 @@ class Catalog:
         if not current:
             from photoclass_plugin.catalog.migrate import upgrade
 
-            upgrade(self)
+            upgrade(self, progress)
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
+    def read(self) -> Iterator[Db]:
         """A connection outside any transaction."""
         with _explaining_faults(self.file), self._engine.connect() as db:
             yield db
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self) -> Iterator[Db]:
         """Takes the write lock first, so that what is read inside still holds at the commit."""
         with self.read() as db:
             db.exec_driver_sql("BEGIN IMMEDIATE")
@@ -86,13 +91,13 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
 
 
-def stored_revision(db: Connection) -> str | None:
+def stored_revision(db: Db) -> str | None:
     if not db.exec_driver_sql("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").first():
         return None
     return db.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
-def copy_catalog(source: Path, target: Path) -> None:
+def copy_catalog(source: Path, target: Path, progress: Progress = no_progress) -> None:
     """A consistent copy, even while another process writes."""
     target.touch(mode=0o600)
     with (
@@ -100,15 +105,11 @@ def copy_catalog(source: Path, target: Path) -> None:
         closing(sqlite3.connect(source)) as original,
         closing(sqlite3.connect(target)) as copy,
     ):
-        original.backup(copy)
-
-
-def fact(db: Connection, name: str) -> Any:
-    return db.scalar(select(facts.c.value).where(facts.c.name == name))
-
-
-def set_fact(db: Connection, name: str, value: Any) -> None:
-    db.execute(insert(facts).prefix_with("OR REPLACE"), {"name": name, "value": value})
+        original.backup(
+            copy,
+            pages=-1 if progress is no_progress else 20_000,
+            progress=lambda _, left, total: progress("Backing up the catalog", total - left, total),
+        )
 
 
 def batched(items: Iterable[Item], size: int = PAGE) -> Iterator[list[Item]]:

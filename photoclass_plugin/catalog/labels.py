@@ -1,110 +1,196 @@
-"""The label rows: what the model guessed, what the owner said, and what follows from both."""
+"""Reading and changing what is known of photos' classes. Every change goes through `revise`."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass, field, fields
-from enum import StrEnum
+import json
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
-from sqlalchemy import Connection, select, update
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Table, case, delete, false, or_, select, update
 
-from photoclass_plugin.catalog.database import fact, set_fact
-from photoclass_plugin.catalog.schema import labels, photos, tallies
-from photoclass_plugin.records import Facet, Label, State
+from photoclass_plugin.catalog import outbox, schema
+from photoclass_plugin.catalog.database import Db, batched
+from photoclass_plugin.catalog.facets import Classes
+from photoclass_plugin.catalog.schema import answers, exports, labels, predictions
+from photoclass_plugin.labels import Answer, ExportState, PhotoLabels, Prediction
+from photoclass_plugin.records import State
 
+Counts = dict[tuple[str, str | None, State], int]
+"""Photos by key, class and state."""
 
-class Wish(StrEnum):
-    """What the owner wants of a label's keyword."""
-
-    WANTED = "wanted"
-    """Asked for and not yet written, so what the file says meanwhile is out of date."""
-    REMOVED = "removed"
-    """Removed in another program."""
-    UNDONE = "undone"
-    """Taken back, along with our own record of it in the file."""
+_Rows = dict[int, tuple[Any, ...]]
+"""One photo's rows of one table, by class id."""
 
 
-WITHHELD = (Wish.REMOVED, Wish.UNDONE)
-
-
-@dataclass
-class Verdict:
-    """One photo's row for one facet."""
-
-    model: str = ""  # Empty when no model has a guess.
-    guess: str | None = None
-    vote: float = 0.0
-    shares: Mapping[str, float] = field(default_factory=dict)
-    refusal: str | None = None
-    sure: bool = False
-
-    answered: bool = False
-    answer: str | None = None
-    answered_at: float = 0.0  # Or when the answer was cleared. 0 for those of the first release.
-    doubted: bool = False  # The first release set this when a host wrote back an older class.
-    wish: str | None = None
-
-    # These follow from the above. A facet that does not apply has no state.
-    class_name: str | None = None
-    confidence: float = 0.0
-    state: str | None = None
-
-
-Verdicts = dict[str, Verdict]
-"""By facet."""
-
-_COLUMNS = [labels.c[column.name] for column in fields(Verdict)]
-_INSERT = insert(labels)
-_UPSERT = _INSERT.on_conflict_do_update(
-    index_elements=labels.primary_key.columns,
-    set_={column.name: _INSERT.excluded[column.name] for column in _COLUMNS},
-)
-
-
-def load_verdicts(db: Connection, photo_ids: Collection[int]) -> dict[int, Verdicts]:
-    found: dict[int, Verdicts] = {photo_id: {} for photo_id in photo_ids}
-    query = select(labels.c.photo_id, labels.c.facet, *_COLUMNS)
-    for photo_id, facet, *values in db.execute(query.where(labels.c.photo_id.in_(photo_ids))):
-        found[photo_id][facet] = Verdict(*values)
+def load(
+    db: Db, photo_ids: Collection[int], known: Classes | None = None
+) -> dict[int, PhotoLabels]:
+    names = (known or Classes(db)).names
+    found = {photo_id: PhotoLabels() for photo_id in photo_ids}
+    for photo_id, class_id, confidence, accepted, model, shares, refusal in _select(
+        db, predictions, found
+    ):
+        key, name = names[class_id]
+        found[photo_id].predictions[key] = Prediction(
+            name, confidence, bool(accepted), model, json.loads(shares) if shares else {}, refusal
+        )
+    for photo_id, class_id, choice, time in _select(db, answers, found):
+        key, name = names[class_id]
+        answer = Answer(name if choice == "yes" else None, time, choice == "cleared")
+        found[photo_id].answers[key] = answer
+    for photo_id, class_id, state, conflict in _select(db, exports, found):
+        if state:
+            found[photo_id].exports[names[class_id][0]] = ExportState(state)
+        if conflict:
+            found[photo_id].conflicts.add(names[class_id][0])
     return found
 
 
-def save_verdicts(db: Connection, changed: Iterable[tuple[int, str, Verdict]]) -> None:
-    rows = [
-        {"photo_id": photo_id, "facet": facet, **vars(verdict)}
-        for photo_id, facet, verdict in changed
+def revise(db: Db, photo_ids: Iterable[int], change: Callable[[int, PhotoLabels], None]) -> None:
+    """Lets `change` edit each photo, stores what differs, and puts the outdated in the outbox.
+
+    The rows are read inside the caller's transaction, so an answer given meanwhile is never lost.
+    """
+    known = Classes(db)
+    for batch in batched(photo_ids):
+        stored: dict[int, _Rows] = defaultdict(dict)
+        for photo_id, class_id, state, confidence in _select(db, labels, batch):
+            stored[photo_id][class_id] = state, confidence
+        changes, outdated = _Changes(known), []
+        for photo_id, before in load(db, batch, known).items():
+            change(photo_id, after := before.copy())
+            if changes.add(photo_id, before, stored[photo_id], after):
+                outdated.append(photo_id)
+        changes.save(db)
+        outbox.add(db, outdated)
+
+
+def counts(db: Db, known: Classes | None = None) -> Counts:
+    """Of the present photos."""
+    rows = db.exec_driver_sql(f"SELECT * FROM {schema.label_counts.name} WHERE photos").all()
+    names = (known or Classes(db)).names
+    return {(*names[class_id], State(state)): photos for class_id, state, photos in rows}
+
+
+def on_wrong_side(
+    db: Db, models: Mapping[str, str], needed: Callable[[str, str | None, bool], float]
+) -> list[int]:
+    """The photos with a prediction that is accepted under its threshold, or rejected above it.
+
+    `models` are identities by facet. `needed` takes a facet, a class and whether it is accepted.
+    """
+    c, known = predictions.c, Classes(db)
+    wrong = [
+        (c.class_id == class_id)
+        & (c.model == models[facet])
+        & case(
+            (c.accepted, c.confidence < needed(facet, name, True)),
+            else_=c.confidence >= needed(facet, name, False),
+        )
+        for class_id, (facet, name) in known.names.items()
+        if facet in models
     ]
-    if rows:
-        db.execute(_UPSERT, rows)
+    query = select(c.photo_id).where(c.refusal.is_(None), or_(false(), *wrong))
+    return list(db.scalars(query.distinct()))
 
 
-def labels_of(verdicts: Verdicts) -> dict[str, Label]:
-    return {
-        facet: Label(row.class_name, row.confidence, State(row.state), row.model, row.shares)
-        for facet, row in verdicts.items()
-        if row.state
-    }
+def predicted_by_others(db: Db, models: Mapping[str, str]) -> list[int]:
+    """The photos with a prediction by a model other than these, which are by facet."""
+    c, known = predictions.c, Classes(db)
+    others = (c.class_id.in_(known.of_facets([f])) & (c.model != models[f]) for f in models)
+    return list(db.scalars(select(c.photo_id).where(or_(*others)).distinct()))
 
 
-def model_facets(db: Connection) -> list[Facet]:
-    """Those of every model that has scanned this catalog, the latest one's first."""
-    stored = fact(db, "facets") or []
-    return [Facet(name, tuple(classes), only and tuple(only)) for name, classes, only in stored]
+def end_forcing(db: Db, photo_ids: Collection[int]) -> None:
+    """Once a photo's targets are up to date, edits made there count again."""
+    waiting = select(schema.outbox.c.photo_id).where(schema.outbox.c.photo_id.in_(photo_ids))
+    done = exports.c.photo_id.in_(photo_ids) & exports.c.photo_id.not_in(waiting)
+    forced = done & (exports.c.state.concat("") == ExportState.FORCED)
+    db.execute(delete(exports).where(forced, ~exports.c.conflict))
+    db.execute(update(exports).where(forced).values(state=None))
 
 
-def add_model_facets(db: Connection, facets: Sequence[Facet]) -> None:
-    names = {facet.name for facet in facets}
-    earlier = (facet for facet in model_facets(db) if facet.name not in names)
-    set_fact(db, "facets", [astuple(facet) for facet in (*facets, *earlier)])
+def _select(db: Db, table: Table, photo_ids: Iterable[int]) -> Sequence[Any]:
+    """These tables are read and written in plain SQL, which is three times as fast."""
+    ids = ",".join(map(str, photo_ids))
+    return db.exec_driver_sql(f"SELECT * FROM {table.name} WHERE photo_id IN ({ids})").all()
 
 
-def label_counts(db: Connection) -> dict[tuple[str, str | None, State], int]:
-    """Present photos by facet, class and state."""
-    rows = db.execute(select(tallies).where(tallies.c.photos > 0))
-    return {(row.facet, row.class_name or None, State(row.state)): row.photos for row in rows}
+class _Changes:
+    """The rows to write and to delete for a batch of photos."""
 
+    def __init__(self, known: Classes) -> None:
+        self._known = known
+        self._written: dict[Table, list[tuple[Any, ...]]] = defaultdict(list)
+        self._deleted: dict[Table, list[tuple[int, int]]] = defaultdict(list)
 
-def grant_wishes(db: Connection, photo_ids: Collection[int]) -> None:
-    """Once a photo's XMP is up to date, edits to it count again."""
-    written = select(photos.c.id).where(photos.c.id.in_(photo_ids), ~photos.c.pending)
-    wanted = (labels.c.wish.concat("") == Wish.WANTED) & labels.c.photo_id.in_(written)
-    db.execute(update(labels).where(wanted).values(wish=None))
+    def add(self, photo_id: int, before: PhotoLabels, stored: _Rows, after: PhotoLabels) -> bool:
+        """Returns whether the targets need to hear of it."""
+        if before.predictions != after.predictions:
+            old, new = before.predictions, after.predictions
+            rows = (dict(self._prediction_rows(*pair)) for pair in ((old, new), (new, old)))
+            self._compare(predictions, photo_id, *rows)
+        if decided := before.answers != after.answers:
+            self._compare(answers, photo_id, *map(self._answer_rows, (before, after)))
+        if (before.exports, before.conflicts) != (after.exports, after.conflicts):
+            self._compare(exports, photo_id, *map(self._export_rows, (before, after)))
+            decided = True
+        resolved = {
+            self._known.ensure(key, label.class_name): (label.state.value, label.confidence)
+            for key, label in after.resolve(self._known.model_facets).items()
+            if label.class_name or ":" not in key
+        }
+        if stored == resolved:
+            return decided
+        self._compare(labels, photo_id, stored, resolved)
+        return decided or self._as_exported(stored) != self._as_exported(resolved)
+
+    def save(self, db: Db) -> None:
+        for table, keys in self._deleted.items():
+            db.exec_driver_sql(
+                f"DELETE FROM {table.name} WHERE photo_id = ? AND class_id = ?", keys
+            )
+        for table, rows in self._written.items():
+            columns = [column.name for column in table.c]
+            updates = ", ".join(f"{name} = excluded.{name}" for name in columns[2:])
+            db.exec_driver_sql(
+                f"INSERT INTO {table.name} VALUES ({', '.join('?' * len(columns))})"
+                f" ON CONFLICT (photo_id, class_id) DO UPDATE SET {updates}",
+                rows,
+            )
+
+    def _compare(self, table: Table, photo_id: int, old: _Rows, new: _Rows) -> None:
+        for class_id in old.keys() - new.keys():
+            self._deleted[table].append((photo_id, class_id))
+        for class_id, values in new.items():
+            if values != old.get(class_id):
+                self._written[table].append((photo_id, class_id, *values))
+
+    def _prediction_rows(
+        self, these: Mapping[str, Prediction], but_for: Mapping[str, Prediction]
+    ) -> Iterator[tuple[int, tuple[Any, ...]]]:
+        for key, each in these.items():
+            if each != but_for.get(key):
+                shares = json.dumps(each.shares) if each.shares else None
+                values = (each.confidence, each.accepted, each.model, shares, each.refusal)
+                yield self._known.ensure(key, each.class_name), values
+
+    def _answer_rows(self, photo: PhotoLabels) -> _Rows:
+        rows: _Rows = {}
+        for key, (name, time, cleared) in photo.answers.items():
+            choice = "cleared" if cleared else "no" if ":" in key and not name else "yes"
+            rows[self._known.ensure(key, name)] = choice, time
+        return rows
+
+    def _export_rows(self, photo: PhotoLabels) -> _Rows:
+        return {
+            self._known.ensure(key): (photo.exports.get(key), key in photo.conflicts)
+            for key in {*photo.exports, *photo.conflicts}
+        }
+
+    def _as_exported(self, rows: _Rows) -> set[object]:
+        """A new confidence, a new guess under review or a suggestion is not worth a write."""
+        decided = {(at, state) for at, (state, _) in rows.items() if state != State.REVIEW}
+        keys = (
+            self._known.names[at][0] for at, (state, _) in rows.items() if state == State.REVIEW
+        )
+        return {*decided, *(key for key in keys if ":" not in key)}

@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from photoclass_plugin.catalog.database import Catalog, copy_catalog, stored_revision
 from photoclass_plugin.errors import PhotoclassError
+from photoclass_plugin.records import Progress
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -19,7 +20,7 @@ def migrations_folder() -> Path:
     return shipped if shipped.is_dir() else PACKAGE.parent / "migrations"
 
 
-def upgrade(catalog: Catalog) -> None:
+def upgrade(catalog: Catalog, progress: Progress) -> None:
     config = Config()
     config.set_main_option("script_location", str(migrations_folder()).replace("%", "%%"))
     known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
@@ -35,7 +36,11 @@ def upgrade(catalog: Catalog) -> None:
                 return
             db.exec_driver_sql("PRAGMA journal_mode = WAL")
         if stored:
-            copy_catalog(catalog.file, catalog.file.with_suffix(f".{stored}.backup"))
-        with catalog.write() as db:
-            config.attributes["connection"] = db
+            copy_catalog(catalog.file, catalog.file.with_suffix(f".{stored}.backup"), progress)
+        with catalog.read() as db:
+            db.detach()  # So that the next setting ends with it.
+            db.exec_driver_sql("PRAGMA foreign_keys = OFF")  # Or no table could be built anew.
+            db.exec_driver_sql("BEGIN IMMEDIATE")
+            config.attributes.update(connection=db, progress=progress, folder=catalog.file.parent)
             command.upgrade(config, "head")
+            db.commit()

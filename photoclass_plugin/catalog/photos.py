@@ -1,46 +1,38 @@
-"""The photo rows, and the folders they lie in."""
+"""The photo rows: one for each path that a photo has, or had last."""
 
 import os
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Row,
-    bindparam,
-    case,
-    delete,
-    exists,
-    false,
-    func,
-    or_,
-    select,
-    update,
-)
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Row, bindparam, case, false, func, insert, or_, select, union, update
 
-from photoclass_plugin.catalog.database import batched
-from photoclass_plugin.catalog.schema import Presence, contents, photos, presences, roots
+from photoclass_plugin.catalog import database
+from photoclass_plugin.catalog.database import EVERYTHING, Catalog, Condition, Db, batched
+from photoclass_plugin.catalog.schema import Presence, contents, photos
+from photoclass_plugin.paths import Scope, folder_of
+from photoclass_plugin.records import Progress
 
 Photo = Row[Any]
+
+MAX_SCOPE = 200  # Beyond this many folders, a query that names them all is slower than none.
+MAX_NEAR = 100
+BURST = timedelta(seconds=3)
 
 # As an expression, it cannot lead SQLite to the presence index, which nearly every row matches.
 _PRESENCE = photos.c.presence.concat("")
 IS_PRESENT = _PRESENCE == Presence.PRESENT
 ON_DISK = _PRESENCE.in_([Presence.PRESENT, Presence.UNREADABLE])
-HOLDS_PATH = photos.c.presence != Presence.REPLACED
+MISSING = photos.c.presence.in_([Presence.GONE, Presence.OFFLINE])
+_HOLDS_PATH = photos.c.presence != Presence.REPLACED
 
-# A new revision keeps a write that is under way from clearing the flag.
-PENDING = {"pending": True, "revision": photos.c.revision + 1, "xmp_error": None}
-
+# Built once, as a scan runs these for every file.
 _AT_PATH = select(photos).where(
-    photos.c.folder == bindparam("folder"), photos.c.name == bindparam("name"), HOLDS_PATH
+    photos.c.folder == bindparam("folder"), photos.c.name == bindparam("name"), _HOLDS_PATH
 )
 _IN_FOLDER = select(
-    photos.c.name, photos.c.id, photos.c.presence, photos.c.stamp, photos.c.xmp_stamp
-).where(photos.c.folder == bindparam("folder"), HOLDS_PATH)
+    photos.c.name, photos.c.id, photos.c.presence, photos.c.stamp, photos.c.sidecar_stamp
+).where(photos.c.folder == bindparam("folder"), _HOLDS_PATH)
 _WITH_CONTENT = select(photos).where(
     photos.c.content_id == bindparam("content_id"),
     photos.c.presence.in_(bindparam("presences", expanding=True)),
@@ -57,165 +49,151 @@ _WITH_PIXELS = (
 _UPDATE = update(photos).where(photos.c.id == bindparam("photo_id"))
 
 
-def as_folder(path: str | os.PathLike[str]) -> str:
-    """The catalog's spelling of a folder: with a closing separator."""
-    return os.path.join(path, "")
-
-
-def as_path(folder: str) -> str:
-    """The usual spelling of one of the catalog's folders."""
-    return os.path.dirname(folder)
-
-
 def split(path: str) -> dict[str, str]:
-    folder, name = os.path.split(path)
-    return {"folder": as_folder(folder), "name": name}
+    return {"folder": folder_of(path), "name": os.path.basename(path)}
 
 
 def path_of(photo: Photo) -> str:
     return photo.folder + photo.name
 
 
-def under(folder: str) -> ColumnElement[bool]:
+def under(folder: str) -> Condition:
     """Photos anywhere below a folder, as a range of the path index."""
     return (photos.c.folder >= folder) & (photos.c.folder < folder[:-1] + chr(ord(os.sep) + 1))
 
 
-def under_any(folders: Iterable[str]) -> ColumnElement[bool]:
-    return or_(false(), *map(under, folders))
+def within(scope: Scope) -> Condition:
+    places = (under(top) if deep else photos.c.folder == top for top, deep in scope.items())
+    return or_(false(), *places) if len(scope) <= MAX_SCOPE else EVERYTHING
 
 
-def photo_at(db: Connection, path: str) -> Photo | None:
+def with_id(ids: Collection[int]) -> Condition:
+    return photos.c.id.in_(ids)
+
+
+def with_content(content_ids: Collection[int]) -> Condition:
+    return photos.c.content_id.in_(content_ids)
+
+
+def with_bytes_of(ids: Collection[int]) -> Condition:
+    """These photos and their identical copies."""
+    return photos.c.content_id.in_(select(photos.c.content_id).where(with_id(ids)).correlate(None))
+
+
+def with_stem_of(photo: Photo) -> Condition:
+    """The files whose names differ from this one's in the suffix alone, and itself."""
+    stem = os.path.splitext(photo.name)[0]
+    return (photos.c.folder == photo.folder) & photos.c.name.between(stem + ".", stem + "/")
+
+
+def not_classified_by(identity: str) -> Condition:
+    return IS_PRESENT & (photos.c.classified_by != identity)
+
+
+def find(db: Db, condition: Condition) -> list[Photo]:
+    return list(db.execute(select(photos).where(condition)))
+
+
+def by_id(db: Db, ids: Collection[int]) -> dict[int, Photo]:
+    return {photo.id: photo for photo in find(db, with_id(ids))}
+
+
+def at(db: Db, path: str) -> Photo | None:
     return db.execute(_AT_PATH, split(path)).first()
 
 
-def photos_by_id(db: Connection, ids: Collection[int]) -> dict[int, Photo]:
-    return {row.id: row for row in db.execute(select(photos).where(photos.c.id.in_(ids)))}
+def count(db: Db, *conditions: Condition) -> int:
+    return db.scalar(select(func.count()).select_from(photos).where(*conditions)) or 0
 
 
-def twins(db: Connection, content_id: int, wanted: list[Presence], most: int) -> list[Photo]:
-    """Some of the photos that have these very bytes."""
+def content_ids(db: Db, condition: Condition, limit: int) -> list[int]:
+    return list(db.scalars(select(photos.c.content_id).where(condition).limit(limit)))
+
+
+def pages(
+    catalog: Catalog,
+    condition: Condition,
+    size: int,
+    progress: Progress | None = None,
+    task: str = "",
+) -> Iterator[list[Photo]]:
+    """With nothing held open in between. `progress` is told after each page."""
+    with catalog.read() as db:
+        total, done = count(db, condition) if progress else None, 0
+    for page in (
+        database.pages(catalog, select(photos).where(condition), size) if total != 0 else ()
+    ):
+        yield page
+        if progress and total:
+            progress(task, done := done + len(page), max(done, total))
+
+
+def copies(db: Db, content_id: int, wanted: list[Presence], limit: int) -> list[Photo]:
     values = {"content_id": content_id, "presences": wanted}
-    return list(db.execute(_WITH_CONTENT.limit(most), values))
+    return list(db.execute(_WITH_CONTENT.limit(limit), values))
 
 
-def photos_with_pixels(db: Connection, pixel_digest: bytes | None) -> list[Photo]:
+def with_pixels(db: Db, pixel_digest: bytes | None) -> list[Photo]:
     return list(db.execute(_WITH_PIXELS, {"digest": pixel_digest}))
 
 
-def gone_photos(db: Connection, taken: str | None) -> list[Photo]:
+def gone(db: Db, taken: str | None) -> list[Photo]:
     """A few of those with this capture time. Without one, those among the newest that are gone."""
     if taken:
         return list(db.execute(_GONE_AT, {"taken": taken}))
     return [photo for photo in db.execute(_GONE_LATELY) if photo.content_id and not photo.taken]
 
 
-def photos_in(db: Connection, folder: str) -> Sequence[Any]:
-    """Name, id, presence, stamp and XMP stamp of the photos directly in a folder."""
+def near(db: Db, photo: Photo, among: Condition) -> list[Photo]:
+    """Others with its bytes, with its name but for the suffix, or taken within seconds of it."""
+    ways = [photos.c.content_id == photo.content_id, with_stem_of(photo)]
+    if photo.taken:
+        taken = datetime.fromisoformat(photo.taken)
+        taken = min(max(taken, datetime.min + BURST), datetime.max - BURST)
+        ways.append(photos.c.taken.between(str(taken - BURST), str(taken + BURST)))
+    some = (select(photos.c.id).where(way).limit(MAX_NEAR).subquery() for way in ways)
+    return find(db, photos.c.id.in_(union(*map(select, some))) & (photos.c.id != photo.id) & among)
+
+
+def in_folder(db: Db, folder: str) -> Sequence[Any]:
+    """Name, id, presence, stamp and sidecar stamp of the photos directly in a folder."""
     return db.execute(_IN_FOLDER, {"folder": folder}).all()
 
 
-def folders_under(db: Connection, folder: str) -> list[str]:
+def folders_under(db: Db, folder: str) -> list[str]:
     return list(db.scalars(select(photos.c.folder).where(under(folder)).distinct()))
 
 
-def photos_outside(db: Connection, folders: Iterable[str]) -> list[Photo]:
+def outside(db: Db, folders: Iterable[str]) -> list[Photo]:
     """Those on disk below none of the folders. `label` puts them in the catalog."""
     inside = tuple(folders)
     others = [f for f in db.scalars(select(photos.c.folder).distinct()) if not f.startswith(inside)]
-    queries = (select(photos).where(photos.c.folder.in_(some), ON_DISK) for some in batched(others))
-    return [photo for query in queries for photo in db.execute(query)]
+    return [p for some in batched(others) for p in find(db, photos.c.folder.in_(some) & ON_DISK)]
 
 
-def add_photo(db: Connection, path: str, **values: Any) -> int:
+def add(db: Db, path: str, **values: Any) -> int:
     return db.execute(insert(photos), split(path) | values).lastrowid
 
 
-def update_photo(db: Connection, photo_id: int, **values: Any) -> None:
+def update_one(db: Db, photo_id: int, **values: Any) -> None:
     db.execute(_UPDATE, {"photo_id": photo_id, **values})
 
 
-def update_photos(db: Connection, ids: Iterable[int], **values: Any) -> None:
+def update_many(db: Db, ids: Iterable[int], **values: Any) -> None:
     for batch in batched(ids):
-        db.execute(update(photos).where(photos.c.id.in_(batch)).values(values))
+        db.execute(update(photos).where(with_id(batch)).values(values))
 
 
-def set_stamps(db: Connection, stamps: Mapping[int, str]) -> None:
-    if stamps:
-        db.execute(_UPDATE, [{"photo_id": at, "stamp": stamp} for at, stamp in stamps.items()])
+def update_each(db: Db, column: str, values: Mapping[int, Any]) -> None:
+    if values:
+        db.execute(_UPDATE, [{"photo_id": at, column: value} for at, value in values.items()])
 
 
-def set_presence(db: Connection, ids: Iterable[int], presence: Presence) -> None:
+def set_presence(db: Db, ids: Iterable[int], presence: Presence) -> None:
     """A file that could not be read is still unreadable when it comes back."""
     broken = Presence.UNREADABLE if presence == Presence.PRESENT else presence
-    update_photos(db, ids, presence=case((photos.c.error.is_(None), presence), else_=broken))
+    update_many(db, ids, presence=case((photos.c.error.is_(None), presence), else_=broken))
 
 
-def mark_pending(db: Connection, ids: Iterable[int]) -> None:
-    update_photos(db, ids, **PENDING)
-
-
-def note_writes(db: Connection, outcomes: Iterable[tuple[Photo, str, str | None]]) -> None:
-    """Takes each photo as it was when planned, its sidecars' stamp now, and any error."""
-    values = [
-        {
-            "photo_id": photo.id,
-            "planned": photo.revision,
-            "pending": error is not None,
-            "xmp_stamp": stamp,
-            "xmp_error": error,
-        }
-        for photo, stamp, error in outcomes
-    ]
-    if values:
-        db.execute(_UPDATE.where(photos.c.revision == bindparam("planned")), values)
-
-
-def with_stem_of(photo: Photo) -> ColumnElement[bool]:
-    """The files that compete with this one for the sidecar `IMG.xmp`, and itself."""
-    return (photos.c.folder == photo.folder) & photos.c.name.between(*stem_range(photo.name))
-
-
-def stem_range(name: str) -> tuple[str, str]:
-    """The names that differ from this one in their suffix alone sort between these two."""
-    stem = os.path.splitext(name)[0]
-    return stem + ".", stem + "/"
-
-
-def count_photos(db: Connection, *conditions: ColumnElement[bool]) -> int:
-    return db.scalar(select(func.count()).select_from(photos).where(*conditions)) or 0
-
-
-def presence_counts(db: Connection) -> Counter[str]:
-    return Counter({row.presence: row.photos for row in db.execute(select(presences))})
-
-
-def known_roots(db: Connection) -> dict[str, bool]:
-    """The remembered folders, and whether each was online at its last scan."""
-    return {row.folder: row.online for row in db.execute(select(roots).order_by(roots.c.folder))}
-
-
-def remember_root(db: Connection, folder: str, online: bool = True) -> None:
-    db.execute(insert(roots).prefix_with("OR REPLACE"), {"folder": folder, "online": online})
-
-
-def forget_root(db: Connection, folder: str) -> None:
-    db.execute(delete(roots).where(roots.c.folder == folder))
-
-
-def roots_to_show(db: Connection) -> dict[str, bool]:
-    """Leaves out an offline root whose photos have all turned up elsewhere.
-
-    It has probably moved. But that may have been a backup, so it is still scanned if it returns.
-    """
-    return {r: online for r, online in known_roots(db).items() if online or expects_photos(db, r)}
-
-
-def offline_roots(db: Connection) -> list[str]:
-    return [root for root, online in roots_to_show(db).items() if not online]
-
-
-def expects_photos(db: Connection, folder: str) -> bool:
-    """Whether photos below the folder are there, or are only out of reach."""
-    awaited = photos.c.presence.not_in([Presence.GONE, Presence.REPLACED])
-    return bool(db.scalar(select(exists().where(under(folder), awaited))))
+def mark_unclassified(db: Db, condition: Condition) -> None:
+    db.execute(update(photos).where(condition).values(classified_by=""))

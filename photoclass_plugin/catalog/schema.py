@@ -47,144 +47,172 @@ class Presence(StrEnum):
 
 metadata = MetaData()
 
+
+def _table(name: str, *parts: Any, **options: Any) -> Table:
+    return Table(name, metadata, Column("id", Integer, primary_key=True), *parts, **options)
+
+
+def _by_photo_and_class(name: str, *parts: Any) -> Table:
+    photo = Column("photo_id", Integer, ForeignKey("photos.id"), primary_key=True)
+    class_id = Column("class_id", Integer, ForeignKey("classes.id"), primary_key=True)
+    return Table(name, metadata, photo, class_id, *parts, sqlite_with_rowid=False)
+
+
+def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
 roots = Table(
-    "roots",
-    metadata,
-    Column("folder", FileText, primary_key=True),
-    Column("online", Boolean, nullable=False),
+    "roots", metadata, Column("folder", FileText, primary_key=True), _required("online", Boolean)
 )
 
 # Files that the running scan has found and not yet read.
-inbox = Table(
-    "inbox",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("path", FileText, nullable=False, unique=True),
-)
+inbox = _table("inbox", _required("path", FileText, unique=True))
 
 # What follows from a file's bytes, shared by its copies.
-contents = Table(
+contents = _table(
     "contents",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("sha256", LargeBinary, nullable=False, unique=True),
-    Column("size", Integer, nullable=False),
-    Column("width", Integer, nullable=False),
-    Column("height", Integer, nullable=False),
+    _required("sha256", LargeBinary, unique=True),
+    _required("size", Integer),
+    _required("width", Integer),
+    _required("height", Integer),
     Column("taken", Text),
-    Column("fingerprint", LargeBinary, nullable=False),
+    _required("fingerprint", LargeBinary),
     Column("pixel_digest", LargeBinary, index=True),
     sqlite_autoincrement=True,
 )
 
-vectors = Table(
+# An encoder's new version is stored beside the old one.
+vectors = _table(
     "vectors",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("content_id", ForeignKey("contents.id", ondelete="CASCADE"), nullable=False),
-    Column("group_name", Text, nullable=False, index=True),
-    Column("version", Integer, nullable=False),
-    Column("source", Text, nullable=False),
-    Column("dtype", Text, nullable=False),
-    Column("data", LargeBinary, nullable=False),
-    Index("ix_vectors_content", "content_id", "group_name", unique=True),
+    _required("content_id", ForeignKey("contents.id", ondelete="CASCADE")),
+    _required("group_name", Text, index=True),
+    _required("version", Integer),
+    _required("source", Text),
+    _required("dtype", Text),
+    _required("data", LargeBinary),
+    Index("ix_vectors_content", "content_id", "group_name", "version", unique=True),
     sqlite_autoincrement=True,
 )
 
-photos = Table(
+photos = _table(
     "photos",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("folder", FileText, nullable=False),  # Absolute, and ends with the separator.
-    Column("name", FileText, nullable=False),
-    Column("presence", Text, nullable=False, index=True),
-    Column("stamp", Text, nullable=False),  # Size and times; empty to have the file read again.
+    _required("folder", FileText),  # Absolute, and ends with the separator.
+    _required("name", FileText),
+    _required("presence", Text, index=True),
+    _required("stamp", Text),  # Empty to have the file read again.
+    _required("sidecar_stamp", Text, server_default=""),
+    _required("sidecar_orientation", Integer, server_default="0"),
     Column("content_id", ForeignKey("contents.id")),
     Column("taken", Text, index=True),
     Column("error", FileText),
-    Column("blank", Boolean, nullable=False, server_default="0"),
-    Column("scored_by", Text, nullable=False, server_default=""),
-    Column("revision", Integer, nullable=False, server_default="0"),
-    Column("pending", Boolean, nullable=False, server_default="0"),
-    Column("xmp_stamp", Text, nullable=False, server_default=""),
-    Column("xmp_error", FileText),
-    Column("moved_from", FileText),
-    Column("sidecar_orientation", Integer, nullable=False, server_default="0"),
+    _required("blank", Boolean, server_default="0"),
+    _required("classified_by", Text, server_default=""),  # The active models' identity.
     Index("ix_photos_path", "folder", "name"),
     Index("ix_photos_content", "content_id", "presence"),
-    Index("ix_photos_pending", "id", sqlite_where=text("pending = 1")),
     Index("ix_photos_blank", "id", sqlite_where=text("blank = 1")),
     sqlite_autoincrement=True,
 )
 
-# The columns are those of labels.Verdict.
-labels = Table(
-    "labels",
-    metadata,
-    Column("photo_id", ForeignKey("photos.id"), primary_key=True),
-    Column("facet", Text, primary_key=True),
-    Column("model", Text, nullable=False),
-    Column("guess", Text),
-    Column("vote", Float, nullable=False),
-    Column("shares", JSON, nullable=False),
+facets = _table(
+    "facets",
+    _required("name", Text),
+    _required("multiple", Boolean),  # Whether a photo may have several of its classes.
+    Column("position", Integer),  # Only a model's facets have one.
+    Column("only_for", Integer),  # The id of the class that a photo must have.
+    Index("ix_facets_name", "name", "multiple", unique=True),
+)
+
+classes = _table(
+    "classes",
+    _required("facet_id", ForeignKey("facets.id")),
+    _required("name", Text),  # Empty for "none of these", and for the facet as a whole.
+    Column("position", Integer),  # Only a model's classes have one.
+    Index("ix_classes_name", "facet_id", "name", unique=True),
+)
+
+predictions = _by_photo_and_class(
+    "predictions",
+    _required("confidence", Float),
+    _required("accepted", Boolean),
+    _required("model", Text),
+    Column("shares", Text),  # JSON, by class.
     Column("refusal", Text),
-    Column("sure", Boolean, nullable=False),
-    Column("answered", Boolean, nullable=False),
-    Column("answer", Text),
-    Column("doubted", Boolean, nullable=False),
-    Column("wish", Text),
-    Column("class_name", Text),
-    Column("confidence", Float, nullable=False),
+)
+
+answers = _by_photo_and_class(
+    "answers",
+    _required("choice", Text),  # yes, no or cleared.
+    _required("time", Float),
+)
+
+exports = _by_photo_and_class(
+    "exports",
     Column("state", Text),
-    Column("answered_at", Float, nullable=False, server_default="0"),
-    Index("ix_labels_class", "state", "facet", "class_name", "confidence"),
-    Index("ix_labels_wish", "wish", sqlite_where=text("wish IS NOT NULL")),
-    sqlite_with_rowid=False,
+    _required("conflict", Boolean),
+    Index("ix_exports_state", "state"),
+)
+
+# What follows from the last three tables, stored for search.
+labels = _by_photo_and_class(
+    "labels",
+    _required("state", Text),
+    _required("confidence", Float),
+    Index("ix_labels_class", "class_id", "state", "confidence"),
 )
 
 # Triggers keep the next two tables, so that `status` need not count a million rows.
-presences = Table(
-    "presences",
+photo_counts = Table(
+    "photo_counts",
     metadata,
     Column("presence", Text, primary_key=True),
-    Column("photos", Integer, nullable=False),
+    _required("photos", Integer),
 )
 
 # Of the present photos only.
-tallies = Table(
-    "tallies",
+label_counts = Table(
+    "label_counts",
     metadata,
-    Column("facet", Text, primary_key=True),
-    Column("class_name", Text, primary_key=True),  # Empty for "none of these".
+    Column("class_id", Integer, primary_key=True),
     Column("state", Text, primary_key=True),
-    Column("photos", Integer, nullable=False),
+    _required("photos", Integer),
     sqlite_with_rowid=False,
 )
 
-runs = Table(
-    "runs",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("command", Text, nullable=False),
-    Column("started", Text, nullable=False),
-    Column("finished", Boolean, nullable=False),
+# Where labels are exported to, with a digest of the settings that were last applied there.
+targets = Table(
+    "targets", metadata, Column("name", Text, primary_key=True), _required("settings", Text)
 )
 
-# Each XMP change, recorded before it is made.
-journal = Table(
-    "journal",
+# The photos that a target has yet to catch up with.
+outbox = Table(
+    "outbox",
     metadata,
-    Column("id", Integer, primary_key=True),
-    Column("run_id", ForeignKey("runs.id"), nullable=False, index=True),
-    Column("photo_id", ForeignKey("photos.id"), nullable=False, index=True),
-    Column("file", FileText, nullable=False),
-    Column("created", Boolean, nullable=False),
-    Column("added", JSON, nullable=False),
-    Column("removed", JSON, nullable=False),
-    Column("tags", JSON, nullable=False),  # Facet to [class, state], as the change leaves them.
-    Column("facets", JSON, nullable=False),  # Those whose tag the change wrote.
-    Column("memory", Text, nullable=False),
-    Column("done", Boolean, nullable=False),
+    Column("photo_id", ForeignKey("photos.id"), primary_key=True),
+    Column("target", Text, primary_key=True),
+    _required("revision", Integer, server_default="0"),  # Goes up with each further change.
+    Column("error", FileText),
+    Column("moved_from", FileText),
+    sqlite_with_rowid=False,
+)
+
+runs = _table(
+    "runs", _required("command", Text), _required("started", Text), _required("finished", Boolean)
+)
+
+# Each change to a target, recorded before it is made.
+journal = _table(
+    "journal",
+    _required("run_id", ForeignKey("runs.id"), index=True),
+    _required("photo_id", ForeignKey("photos.id"), index=True),
+    _required("file", FileText),
+    _required("created", Boolean),
+    _required("added", JSON),
+    _required("removed", JSON),
+    _required("changed_keys", JSON),  # Those of labels.py whose tag the change wrote.
+    _required("last_written", Text),
+    _required("done", Boolean),
+    _required("target", Text),
     Index("ix_journal_unfinished", "id", sqlite_where=text("done = 0")),
     sqlite_autoincrement=True,
 )
@@ -193,29 +221,20 @@ spot_checks = Table(
     "spot_checks",
     metadata,
     Column("photo_id", ForeignKey("photos.id"), primary_key=True),
-    Column("facet", Text, primary_key=True),
-    Column("model", Text, nullable=False),
-    Column("confidence", Float, nullable=False),
-    Column("wrong", Boolean, nullable=False),
+    Column("facet_id", ForeignKey("facets.id"), primary_key=True),
+    _required("model", Text),
+    _required("confidence", Float),
+    _required("wrong", Boolean),
 )
 
 # Each attempt to learn one facet from the owner's answers.
-rounds = Table(
-    "rounds",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("facet", Text, nullable=False),
-    Column("finished", Text, nullable=False),
-    Column("lesson", Text, nullable=False),  # A digest of what was learnt from.
-    Column("answers", Integer, nullable=False),
-    Column("adopted", Boolean, nullable=False),
-    Column("cleared", Integer, nullable=False),
-    Column("note", Text, nullable=False),
-)
-
-facts = Table(
-    "facts",
-    metadata,
-    Column("name", Text, primary_key=True),
-    Column("value", JSON, nullable=False),
+training_runs = _table(
+    "training_runs",
+    _required("facet_id", ForeignKey("facets.id")),
+    _required("finished", Text),
+    _required("training_set", Text),  # A digest of what was learnt from.
+    _required("answers", Integer),
+    _required("adopted", Boolean),
+    _required("cleared", Integer),
+    _required("note", Text),
 )

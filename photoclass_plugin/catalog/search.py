@@ -1,14 +1,17 @@
 """Turns a parsed query into SQL, and rows into results."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, exists, func, not_, or_, select, true
+from sqlalchemy import and_, exists, func, not_, or_, select, true
 
-from photoclass_plugin.catalog.labels import WITHHELD, label_counts, labels_of, load_verdicts
-from photoclass_plugin.catalog.photos import ON_DISK, Photo, as_folder, path_of, split, under
+from photoclass_plugin.catalog import labels as stored
+from photoclass_plugin.catalog.database import PAGE, Condition, Db
+from photoclass_plugin.catalog.facets import Classes
+from photoclass_plugin.catalog.outbox import PENDING
+from photoclass_plugin.catalog.photos import IS_PRESENT, ON_DISK, Photo, path_of, split, under
 from photoclass_plugin.catalog.query import (
     Confidence,
     HasClass,
@@ -19,56 +22,138 @@ from photoclass_plugin.catalog.query import (
     Term,
     Test,
 )
-from photoclass_plugin.catalog.schema import Presence, labels, photos
+from photoclass_plugin.catalog.schema import Presence, exports, labels, photos
+from photoclass_plugin.labels import WITHHELD
+from photoclass_plugin.paths import as_folder, real_path
 from photoclass_plugin.records import Result, State
 
 TAGGED = (State.ACCEPTED, State.CONFIRMED)
 RARE = 20_000
 ABSENT = (HasState("gone"), HasState("offline"))
+
+
+def _among(ids: Any) -> Condition:
+    """As a subquery, a condition is sure to be met from its own index."""
+    return photos.c.id.in_(ids.correlate(None))
+
+
 _IDS = select(photos.c.id)
 PHOTO_STATES = {
-    "error": _IDS.where(photos.c.presence == Presence.UNREADABLE),
-    "blank": _IDS.where(photos.c.blank == true()),
-    "pending": _IDS.where(photos.c.pending == true()),
-    "withheld": select(labels.c.photo_id).where(labels.c.wish.in_(WITHHELD)),
-    "offline": _IDS.where(photos.c.presence == Presence.OFFLINE),
-    "gone": _IDS.where(photos.c.presence.in_([Presence.GONE, Presence.REPLACED])),
+    "error": _among(_IDS.where(photos.c.presence == Presence.UNREADABLE)),
+    "blank": _among(_IDS.where(photos.c.blank == true())),
+    "pending": PENDING,
+    "withheld": _among(select(exports.c.photo_id).where(exports.c.state.in_(WITHHELD))),
+    "offline": _among(_IDS.where(photos.c.presence == Presence.OFFLINE)),
+    "gone": _among(_IDS.where(photos.c.presence.in_([Presence.GONE, Presence.REPLACED]))),
 }
 
-Counts = Mapping[tuple[str, str | None, State], int]
 
+class Search:
+    """A query's photos. Its ranking plays no part here."""
 
-def matching(db: Connection, query: Query) -> ColumnElement[bool]:
-    """The condition on photos that the query's terms set."""
-    counts = label_counts(db)
-    return or_(*(_group(terms, counts) for terms in query.groups))
+    def __init__(self, db: Db, query: Query) -> None:
+        self._db, self._query, self._known = db, query, Classes(db)
+        self._counts = stored.counts(db, self._known)
+        self.condition: Condition = or_(*map(self._group, query.groups))
 
+    def results(self, limit: int | None, offset: int) -> Iterator[Result]:
+        for page in self._pages(select(photos).limit(limit).offset(offset)):
+            yield from results(self._db, page, known=self._known)
 
-def ordering(query: Query) -> list[Any]:
-    by_path = [photos.c.folder, photos.c.name]
-    if query.sort == "path":
-        return [column.desc() for column in by_path] if query.descending else by_path
-    least = select(func.min(labels.c.confidence))
-    key = (
-        photos.c.taken
-        if query.sort == "taken"
-        else least.where(labels.c.photo_id == photos.c.id, labels.c.state.is_not(None))
-        .correlate(photos)
-        .scalar_subquery()
-    )
-    if query.descending:
-        return [key.desc(), photos.c.id.desc()]
-    return [key.is_(None), key, photos.c.id]
+    def paths(self, limit: int | None) -> Iterator[str]:
+        for page in self._pages(select(photos.c.folder, photos.c.name).limit(limit)):
+            yield from (folder + name for folder, name in page)
+
+    def label_counts(self) -> stored.Counts:
+        if not any(self._query.groups):
+            return self._counts
+        key = (labels.c.class_id, labels.c.state)
+        chosen = labels.c.photo_id.in_(_IDS.where(self.condition, IS_PRESENT))
+        counted = self._db.execute(select(*key, func.count()).where(chosen).group_by(*key))
+        return {(*self._known.names[at], State(state)): n for at, state, n in counted}
+
+    def _pages(self, query: Any) -> Iterator[Sequence[Any]]:
+        return self._db.execute(query.where(self.condition).order_by(*self._order())).partitions(
+            PAGE
+        )
+
+    def _order(self) -> list[Any]:
+        sort, descending = self._query.sort, self._query.descending
+        if sort == "path":
+            return [
+                part.desc() if descending else part for part in (photos.c.folder, photos.c.name)
+            ]
+        least = select(func.min(labels.c.confidence)).where(
+            labels.c.photo_id == photos.c.id, (labels.c.class_id + 0).in_(self._known.of_facets())
+        )
+        key = photos.c.taken if sort == "taken" else least.correlate(photos).scalar_subquery()
+        if descending:
+            return [key.desc(), photos.c.id.desc()]
+        return [key.is_(None), key, photos.c.id]
+
+    def _group(self, terms: Iterable[Term]) -> Condition:
+        conditions, wants_absent = [], False
+        for term in terms:
+            # Beside state:gone, the other alternatives still mean photos that are there.
+            absent = not term.negated and any(test in ABSENT for test in term.any_of)
+            condition = or_(
+                *(
+                    self._test(test) & ON_DISK
+                    if absent and test not in ABSENT
+                    else self._test(test)
+                    for test in term.any_of
+                )
+            )
+            conditions.append(not_(condition) if term.negated else condition)
+            wants_absent |= absent
+        return and_(true() if wants_absent else ON_DISK, *conditions)
+
+    def _test(self, test: Test) -> Condition:
+        """Never NULL, so that negation keeps photos without a date or a label."""
+        match test:
+            case HasClass(key, class_name):
+                return self._has_label([self._known.find(key, class_name) or 0], TAGGED)
+            case HasState(state) if state in PHOTO_STATES:
+                return PHOTO_STATES[state]
+            case HasState(state):
+                return self._has_label(self._known.of_facets(), [State(state)])
+            case Confidence(low, high):
+                within = labels.c.confidence.between(low - 1e-6, high + 1e-6)
+                return self._has_label(self._known.of_facets(), list(State), within)
+            case Taken(first, last):
+                return photos.c.taken.is_not(None) & photos.c.taken.between(first, last + "~")
+            case InPath(path):
+                at = split(path := real_path(path))
+                is_file = (photos.c.folder == at["folder"]) & (photos.c.name == at["name"])
+                return is_file if os.path.isfile(path) else under(as_folder(path)) | is_file
+
+    def _has_label(
+        self, class_ids: list[int], states: Sequence[State], *more: Condition
+    ) -> Condition:
+        """A rare label is quickest found from its index, and a common one by trying each photo."""
+        names = [self._known.names[at] for at in class_ids if at]
+        count = sum(self._counts.get((*name, state), 0) for name in names for state in states)
+        if count < RARE:
+            wanted = (labels.c.class_id.in_(class_ids), labels.c.state.in_(states), *more)
+            label = _among(select(labels.c.photo_id).where(*wanted))
+        else:
+            wanted = ((labels.c.class_id + 0).in_(class_ids), labels.c.state.in_(states), *more)
+            label = exists().where(labels.c.photo_id == photos.c.id, *wanted).correlate(photos)
+        return label & photos.c.error.is_(None)
 
 
 def results(
-    db: Connection, rows: Sequence[Photo], matches: Mapping[int, float] | None = None
+    db: Db,
+    rows: Sequence[Photo],
+    matches: Mapping[int, float] | None = None,
+    known: Classes | None = None,
 ) -> list[Result]:
-    verdicts = load_verdicts(db, [row.id for row in rows])
+    known = known or Classes(db)
+    found = stored.load(db, [row.id for row in rows], known)
     return [
         Result(
             path=Path(path_of(row)),
-            labels={} if row.error else labels_of(verdicts[row.id]),
+            labels={} if row.error else found[row.id].resolve(known.model_facets),
             error=row.error,
             id=row.id,
             taken=row.taken,
@@ -76,63 +161,3 @@ def results(
         )
         for row in rows
     ]
-
-
-def real_path(path: str | os.PathLike[str]) -> str:
-    """As the catalog spells it: links among the folders are resolved, a linked file is not."""
-    path = os.path.expanduser(path)
-    if os.path.isdir(path):
-        return os.path.realpath(path)
-    folder, name = os.path.split(path)
-    return os.path.join(os.path.realpath(folder), name)
-
-
-def _group(terms: Iterable[Term], counts: Counts) -> ColumnElement[bool]:
-    conditions, wants_absent = [], False
-    for term in terms:
-        # Beside state:gone, the other alternatives still mean photos that are there.
-        absent = not term.negated and any(test in ABSENT for test in term.any_of)
-        condition = or_(
-            *(
-                _test(test, counts) & ON_DISK
-                if absent and test not in ABSENT
-                else _test(test, counts)
-                for test in term.any_of
-            )
-        )
-        conditions.append(not_(condition) if term.negated else condition)
-        wants_absent |= absent
-    return and_(true() if wants_absent else ON_DISK, *conditions)
-
-
-def _test(test: Test, counts: Counts) -> ColumnElement[bool]:
-    """Never NULL, so that negation keeps photos without a date or a label."""
-    match test:
-        case HasClass(facet, class_name):
-            count = sum(counts.get((facet, class_name, state), 0) for state in TAGGED)
-            is_class = (labels.c.facet == facet) & (labels.c.class_name == class_name)
-            return _has_label(is_class & labels.c.state.in_(TAGGED), count)
-        case HasState(state) if state in PHOTO_STATES:
-            return photos.c.id.in_(PHOTO_STATES[state].correlate(None))
-        case HasState(state):
-            count = sum(photos for key, photos in counts.items() if key[2] == state)
-            return _has_label(labels.c.state == state, count)
-        case Confidence(low, high):
-            within = labels.c.confidence.between(low - 1e-6, high + 1e-6)
-            return _has_label(within & labels.c.state.is_not(None), RARE)
-        case Taken(first, last):
-            return photos.c.taken.is_not(None) & photos.c.taken.between(first, last + "~")
-        case InPath(path):
-            at = split(path := real_path(path))
-            is_file = (photos.c.folder == at["folder"]) & (photos.c.name == at["name"])
-            return is_file if os.path.isfile(path) else under(as_folder(path)) | is_file
-
-
-def _has_label(condition: ColumnElement[bool], count: int) -> ColumnElement[bool]:
-    """A rare label is quickest found from its index, and a common one by trying each photo."""
-    label = (
-        photos.c.id.in_(select(labels.c.photo_id).where(condition).correlate(None))
-        if count < RARE
-        else exists().where(labels.c.photo_id == photos.c.id, condition).correlate(photos)
-    )
-    return label & photos.c.error.is_(None)

@@ -1,6 +1,6 @@
 """Ranking the whole library by cosine to a vector.
 
-Reading a million rows from SQLite takes too long, so the embeddings are mirrored in a flat file
+Reading a million rows from SQLite takes too long, so the vectors are mirrored in a flat file
 of 8-bit records. It is a cache: it catches up from the catalog, and may be deleted at any time.
 """
 
@@ -13,19 +13,20 @@ from sqlalchemy import select
 
 from photoclass_plugin.catalog.database import Catalog, pages
 from photoclass_plugin.catalog.schema import vectors
+from photoclass_plugin.encoders.networks import Network
 from photoclass_plugin.folders import private_folder
 
 RECORD = np.dtype([("id", "<i8"), ("content", "<i8"), ("scale", "<f4"), ("vector", "i1", 768)])
 CHUNK = 512  # Small enough for the converted rows to stay in the processor's cache.
 
 
-class EmbeddingIndex:
-    def __init__(self, catalog: Catalog, cache: Path, group: str, version: int) -> None:
+class VectorIndex:
+    def __init__(self, catalog: Catalog, cache: Path, network: Network) -> None:
         self._catalog = catalog
-        self._file = private_folder(cache) / f"{group}-{version}.index"
+        self._file = private_folder(cache) / f"{network.name}-{network.version}.index"
         self._lock = FileLock(self._file.with_suffix(".lock"))
         self._stored = select(vectors.c.id, vectors.c.content_id, vectors.c.data).where(
-            vectors.c.group_name == group, vectors.c.version == version
+            vectors.c.group_name == network.name, vectors.c.version == network.version
         )
 
     def catch_up(self) -> None:
@@ -73,7 +74,7 @@ class EmbeddingIndex:
         return np.concatenate(contents), np.concatenate(cosines)
 
     def _trusted_part(self) -> tuple[int, int]:
-        """How many records to keep, and the last one's id. None, if they mirror another catalog."""
+        """How many records to keep, and the last one's id. Zero, if they mirror another catalog."""
         count = self._file.stat().st_size // RECORD.itemsize
         tail = np.fromfile(self._file, RECORD, offset=max(0, count - CHUNK) * RECORD.itemsize)
         if not len(tail):

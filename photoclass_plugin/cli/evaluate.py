@@ -18,9 +18,7 @@ from photoclass_plugin.cli.shared import (
 )
 
 if TYPE_CHECKING:
-    from photoclass_plugin.research.evaluation.assessment import Evaluation
-    from photoclass_plugin.research.evaluation.experiments import Experiments
-    from photoclass_plugin.research.evaluation.tables import Table
+    from photoclass_plugin.api import Evaluation, Experiments, Table
 
 LabelsArgument = Annotated[
     Path, typer.Argument(metavar="LABELS", help="A folder of class folders, or a CSV file.")

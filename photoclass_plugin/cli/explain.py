@@ -18,7 +18,7 @@ from photoclass_plugin.cli.shared import (
 from photoclass_plugin.records import NONE, State
 
 if TYPE_CHECKING:
-    from photoclass_plugin.library.judge.explaining import Explanation, FacetExplanation
+    from photoclass_plugin.api import Explanation, FacetExplanation
 
 
 def explain(

@@ -8,7 +8,7 @@ import typer
 from photoclass_plugin.cli.shared import open_library, say
 
 if TYPE_CHECKING:
-    from photoclass_plugin.library.library import Library
+    from photoclass_plugin.api import Library
     from photoclass_plugin.web.server import Page
 
 PortOption = Annotated[

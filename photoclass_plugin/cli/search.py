@@ -30,8 +30,6 @@ def search(
     taken:2024-06  path:FOLDER  like:FILE  about:"dog on a beach"
     ^ means not, and a comma means or. taken- and confidence+ sort.
     """
-    from photoclass_plugin.library.search.searching import paths
-
     limit = limit and min(limit, 2**40)  # What SQLite can count.
     found, end = False, b"\0" if null else b"\n"
     with open_library() as library:
@@ -41,7 +39,7 @@ def search(
                 show_json(result.as_json())
         else:
             for_people = sys.stdout.isatty() and not null
-            for path in paths(library.workspace, terms or (), limit, say):
+            for path in library.paths(terms or (), limit=limit, on_note=say):
                 found = True
                 show(path) if for_people else sys.stdout.buffer.write(os.fsencode(path) + end)
         if not found and limit != 0:

@@ -17,7 +17,7 @@ from photoclass_plugin.errors import PhotoclassError
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
 
-    from photoclass_plugin.library.library import Library
+    from photoclass_plugin.api import Library
 
 SOME_FAILED, COULD_NOT_RUN = 1, 2
 
@@ -36,16 +36,11 @@ FoldersArgument = Annotated[
 
 
 def complete_term(incomplete: str) -> list[str]:
-    from photoclass_plugin.catalog.query import STATES
-
     # Bash cuts `state:r` into three words, and asks about the last.
     words = os.environ.get("COMP_WORDS", "").split()[: int(os.environ.get("COMP_CWORD", 0))]
     field = "".join(words[-2:]) if words[-1:] == [":"] else ""
     with suppress(PhotoclassError), open_library() as library:
-        facets = library.workspace.facets()
-        terms = [f"{facet.name}:{name}" for facet in facets for name in facet.classes]
-        terms += [name for facet in facets for name in facet.classes]
-        terms += [f"state:{state}" for state in STATES]
+        terms = library.search_terms()
         return [term.removeprefix(field) for term in terms if term.startswith(field + incomplete)]
     return []
 
@@ -60,7 +55,7 @@ TermsArgument = Annotated[
 
 @contextmanager
 def open_library(model: str | None = None) -> Iterator["Library"]:
-    from photoclass_plugin.library.library import Library
+    from photoclass_plugin.api import Library
 
     try:
         with Library(model=model, progress=progress) as library:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 from photoclass_plugin.cli.shared import JsonOption, counted, open_library, show, show_json
 
 if TYPE_CHECKING:
-    from photoclass_plugin.library.status import FacetStatus, Status
+    from photoclass_plugin.reports import FacetStatus, Status
 
 
 def status(as_json: JsonOption = False) -> None:

@@ -9,7 +9,7 @@ from photoclass_plugin.cli.shared import SOME_FAILED, counted, say, say_failures
 from photoclass_plugin.records import State
 
 if TYPE_CHECKING:
-    from photoclass_plugin.library.reports import Failures, Report
+    from photoclass_plugin.reports import Failures, Report
 
 SHOWN_PER_CAUSE = 20
 

@@ -9,8 +9,8 @@ from photoclass_plugin.cli.summary import finish, say_changes
 from photoclass_plugin.errors import PhotoclassError
 
 if TYPE_CHECKING:
-    from photoclass_plugin.library.learn.learning import Learning
-    from photoclass_plugin.library.learn.training import Training
+    from photoclass_plugin.api import Training
+    from photoclass_plugin.reports import Learning
 
 
 def train(
@@ -39,27 +39,26 @@ def train(
         if labels is None:
             _say_learning(library.roll_back() if roll_back else library.learn())
         else:
-            output = output or library.workspace.home.models / f"{labels.resolve().stem}.npz"
-            _say_training(library.train(labels, output, recipe=recipe or "default"), output)
+            _say_training(library.train(labels, output, recipe=recipe or "default"))
 
 
 def _say_learning(done: "Learning") -> None:
     if not done.rounds:
         say("There are no answers yet. Give some with `photoclass review` or `photoclass label`.")
-    for held in done.rounds:
-        say(f"{held.facet}: {held.note}")
-        if held.adopted:
+    for each in done.rounds:
+        say(f"{each.facet}: {each.note}")
+        if each.adopted:
             effect = (
-                "sent {:,} back to review" if held.cleared < 0 else "cleared {:,} from the queue"
+                "sent {:,} back to review" if each.cleared < 0 else "cleared {:,} from the queue"
             )
-            say(f"  The new model is in use. It {effect.format(abs(held.cleared))}.")
+            say(f"  The new model is in use. It {effect.format(abs(each.cleared))}.")
     say_changes(done.report)
-    if any(held.adopted for held in done.rounds):
+    if any(each.adopted for each in done.rounds):
         done.report.notes.append("`photoclass train --roll-back` returns to the model before.")
     finish(done.report)
 
 
-def _say_training(done: "Training", output: Path) -> None:
+def _say_training(done: "Training") -> None:
     say_failures(done.failed)
     names = [f"{figures.facet}:{figures.class_name}" for figures in done.figures]
     width = max(len("Held out"), *map(len, names))
@@ -70,5 +69,5 @@ def _say_training(done: "Training", output: Path) -> None:
             f"{name:{width}}{figures.images:>8,}{figures.accuracy:>10.1%}{threshold:>11}"
             f"{figures.accepted:>10.1%}{figures.wrong_tags:>12.1%}"
         )
-    say(*done.notes, f"Saved the model. Try it with: photoclass classify --model {output} FILE")
+    say(*done.notes, f"Saved the model. Try it with: photoclass classify --model {done.file} FILE")
     raise typer.Exit(SOME_FAILED if done.failed else 0)

@@ -12,7 +12,7 @@ from photoclass_plugin.cli.summary import say_changes, say_trouble
 from photoclass_plugin.errors import PhotoclassError
 
 if TYPE_CHECKING:
-    from photoclass_plugin.library.reports import Report
+    from photoclass_plugin.reports import Report
 
 
 def watch(
@@ -51,13 +51,13 @@ def service(
     system: Annotated[System | None, typer.Option(help="By default, this computer's.")] = None,
 ) -> None:
     """Print a systemd or launchd unit that keeps `watch` running."""
-    from photoclass_plugin.library.scan.service import STEPS, unit
-
     if system is None and os.name == "nt":
         raise PhotoclassError("On Windows, have Task Scheduler run `photoclass watch` at log-on.")
     chosen = system or (System.launchd if sys.platform == "darwin" else System.systemd)
-    print(unit(chosen.value, [str(folder) for folder in folders or ()]), end="", flush=True)
-    say(STEPS[chosen.value])
+    with open_library() as library:
+        unit, steps = library.service(chosen.value, folders or ())
+    print(unit, end="", flush=True)
+    say(steps)
 
 
 def _give_way_to_other_programs() -> None:

@@ -12,11 +12,12 @@ from filelock import FileLock
 from safetensors import safe_open
 
 from photoclass_plugin.encoders.graph import Graph, Layer
-from photoclass_plugin.encoders.sources import (
+from photoclass_plugin.encoders.networks import (
     CHECKSUMS_FILE,
     GRAPH_FILE,
+    NETWORKS,
     PROBE_FILE,
-    SOURCES,
+    SIGLIP_TEXT,
     TOKENIZER_FILE,
     WEIGHTS_FILE,
     Source,
@@ -35,7 +36,7 @@ def build(name: str, target: Path, folder: Path | None = None) -> None:
     with FileLock(target.with_suffix(".lock")):
         if is_intact(target):
             return
-        files = fetch(SOURCES[name], folder)
+        files = fetch(NETWORKS[name].source, folder)
         draft = target.with_suffix(".draft")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
@@ -70,7 +71,7 @@ def convert(name: str, files: Mapping[str, Path], folder: Path, int8: bool = Tru
     with safe_open(files[WEIGHTS_FILE], "numpy") as weights:
         example = TOWERS[name](graph, weights.get_tensor)
     graph.save(folder / GRAPH_FILE, example)
-    if name == "words-text":
+    if name == SIGLIP_TEXT.name:
         shutil.copyfile(files[TOKENIZER_FILE], folder / TOKENIZER_FILE)
 
     probe = Graph()  # The mean of its input, by way of the largest products that int8 can hold.

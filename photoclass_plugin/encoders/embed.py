@@ -9,37 +9,42 @@ from typing import Any
 
 import numpy as np
 
-from photoclass_plugin.encoders.sources import (
+from photoclass_plugin.encoders.networks import (
     GRID,
-    PATCH_PIXELS,
     PROBE_FILE,
+    SIGLIP_TEXT,
     TEXT_TOKENS,
     TOKENIZER_FILE,
+    Network,
 )
 from photoclass_plugin.errors import PhotoclassError
 
-WIDTH = 768
 NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
-def embed_image(name: str, graph: Path, pixels: np.ndarray) -> np.ndarray:
-    """The unit-length float16 embedding (768,) of a whole uint8 RGB picture (h, w, 3)."""
-    patch = PATCH_PIXELS[name]
-    patches = squeeze(name, pixels).reshape(GRID, patch, GRID, patch, 3).swapaxes(1, 2)
+def embed_image(network: Network, graph: Path, pixels: np.ndarray) -> np.ndarray:
+    """The unit-length float16 vector (768,) of a whole uint8 RGB picture (h, w, 3)."""
+    patch = network.patch_pixels
+    patches = squeeze(network, pixels).reshape(GRID, patch, GRID, patch, 3).swapaxes(1, 2)
     return _embed(graph, patches.reshape(1, GRID**2, -1)).astype(np.float16)
 
 
 def embed_texts(graph: Path, texts: Sequence[str]) -> np.ndarray:
-    """Unit-length float32 embeddings (n, 768). Words past the 63rd token are left out."""
-    rows = [_embed(graph, tokenize(graph, text)[None]) for text in texts]
-    return np.array(rows, np.float32).reshape(-1, WIDTH)
+    """Unit-length float32 vectors (n, 768). Bare words measured better than "a photo of"."""
+    for text in texts:
+        if not any(character.isalnum() for character in text):
+            raise PhotoclassError(f"{text!r} holds no word. Describe the photo, as in 'red car'.")
+    # The tokenizer drops punctuation, which would join the words of a name like "ice_skating".
+    spaced = (text.replace("_", " ").replace("-", " ") for text in texts)
+    rows = [_embed(graph, tokenize(graph, text)[None]) for text in spaced]
+    return np.array(rows, np.float32).reshape(-1, SIGLIP_TEXT.width)
 
 
-def squeeze(name: str, pixels: np.ndarray) -> np.ndarray:
+def squeeze(network: Network, pixels: np.ndarray) -> np.ndarray:
     """The square picture that the network sees. Nothing is cropped."""
     import cv2
 
-    side = GRID * PATCH_PIXELS[name]
+    side = GRID * network.patch_pixels
     return cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA)
 
 
@@ -52,9 +57,7 @@ def tokenize(graph: Path, text: str) -> np.ndarray:
 
 
 def _embed(graph: Path, tokens: np.ndarray) -> np.ndarray:
-    vector = (
-        _session(graph, graph.stat().st_mtime_ns).run(None, {"input": tokens})[0].reshape(WIDTH)
-    )
+    vector = _session(graph, graph.stat().st_mtime_ns).run(None, {"input": tokens})[0].ravel()
     return vector / np.linalg.norm(vector)
 
 

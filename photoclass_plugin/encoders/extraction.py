@@ -1,19 +1,20 @@
-"""From a decoded picture to the vectors that models read."""
+"""What a worker does: a file goes in, and the vectors that models read come out."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from photoclass_plugin.encoders import store
+from photoclass_plugin.encoders.networks import DINOV2, NETWORKS
 from photoclass_plugin.features import groups as features
 
 if TYPE_CHECKING:
+    from photoclass_plugin.config import Config
+    from photoclass_plugin.media.fingerprint import Fingerprint
     from photoclass_plugin.media.picture import Picture
-
-NETWORKS: tuple[Literal["semantic", "words"], ...] = ("semantic", "words")
 
 
 @dataclass(frozen=True)
@@ -22,35 +23,65 @@ class Extractor:
 
     groups: tuple[str, ...]
     graphs: Mapping[str, Path] = field(default_factory=dict, hash=False)
-    """The ONNX file of each group that is a network's embedding."""
+    """The ONNX file of each group that is a network's."""
 
     @classmethod
-    def prepare(
-        cls, groups: Iterable[str], network_folders: Mapping[str, Path | None] = {}
-    ) -> "Extractor":
+    def prepare(cls, groups: Iterable[str], config: "Config | None" = None) -> "Extractor":
         """Downloads and builds the networks that the groups need, unless they are cached."""
-        wanted = tuple(dict.fromkeys(groups))
-        networks = [name for name in NETWORKS if name in wanted]
-        return cls(wanted, {n: store.prepare(n, network_folders.get(n)) for n in networks})
+        wanted, graphs = tuple(dict.fromkeys(groups)), {}
+        for name in filter(NETWORKS.__contains__, wanted):
+            settings = config and (config if name == DINOV2.name else config.words)
+            graphs[name] = store.prepare(
+                NETWORKS[name], settings.network_folder if settings else None
+            )
+        return cls(wanted, graphs)
 
     def vectors(self, picture: "Picture") -> dict[str, np.ndarray]:
         pictorial = [group for group in self.groups if group not in NETWORKS]
         vectors = features.compute(picture.pixels, pictorial, picture.camera) if pictorial else {}
-        for group in self.groups:
-            if group in NETWORKS:
-                from photoclass_plugin.encoders.embed import embed_image
+        for name in filter(NETWORKS.__contains__, self.groups):
+            from photoclass_plugin.encoders.embed import embed_image
 
-                vectors[group] = embed_image(group, self.graphs[group], picture.pixels)
+            vectors[name] = embed_image(NETWORKS[name], self.graphs[name], picture.pixels)
         return vectors
+
+
+@dataclass(frozen=True)
+class Extracted:
+    source: str
+    """ "preview" or "decode"."""
+    fingerprint: "Fingerprint"
+    vectors: dict[str, np.ndarray]
+
+
+def extract(path: str, extractor: Extractor, allow_preview: bool = True) -> Extracted:
+    """The file is decoded once, and again only for a network that needs a larger preview."""
+    from photoclass_plugin.media.decode import load
+    from photoclass_plugin.media.fingerprint import Fingerprint
+
+    vectors: dict[str, np.ndarray] = {}
+    for side in sorted(set(map(smallest_preview, extractor.groups)), reverse=True):
+        if side:
+            picture = load(Path(path), allow_preview=True, smallest_preview=side)
+        else:
+            picture = load(Path(path), allow_preview=allow_preview)
+        groups = tuple(group for group in extractor.groups if smallest_preview(group) == side)
+        vectors |= replace(extractor, groups=groups).vectors(picture)
+    return Extracted(picture.source, Fingerprint.of(picture), vectors)
+
+
+def smallest_preview(group: str) -> int:
+    """0 unless the group has a rule of its own for previews."""
+    return NETWORKS[group].smallest_preview if group in NETWORKS else 0
 
 
 def group_version(group: str) -> int:
     """Goes up whenever the same picture would give the group another vector."""
-    return store.VERSIONS[group] if group in NETWORKS else features.version(group)
+    return NETWORKS[group].version if group in NETWORKS else features.version(group)
 
 
 def expand_groups(names: Iterable[str]) -> tuple[str, ...]:
-    """Group names for the names of groups, sets and "semantic", which comes last."""
+    """Group names for the names of groups, of sets and of the network, which comes last."""
     names = list(names)
-    pictorial = features.expand(name for name in names if name != "semantic")
-    return (*pictorial, "semantic") if "semantic" in names else pictorial
+    pictorial = features.expand(name for name in names if name != DINOV2.name)
+    return (*pictorial, DINOV2.name) if DINOV2.name in names else pictorial

@@ -8,7 +8,7 @@ import numpy as np
 from onnx import TensorProto
 
 from photoclass_plugin.encoders.graph import Block, Graph, Layer
-from photoclass_plugin.encoders.sources import GRID, TEXT_TOKENS
+from photoclass_plugin.encoders.networks import DINOV2, GRID, SIGLIP, SIGLIP_TEXT, TEXT_TOKENS
 
 Weights = Callable[[str], np.ndarray]
 """Reads one tensor by its name in the safetensors file."""
@@ -69,7 +69,7 @@ def siglip_text(graph: Graph, read: Weights) -> np.ndarray:
     return np.zeros((1, TEXT_TOKENS), np.int64)
 
 
-TOWERS = {"semantic": dinov2, "words": siglip_image, "words-text": siglip_text}
+TOWERS = {DINOV2.name: dinov2, SIGLIP.name: siglip_image, SIGLIP_TEXT.name: siglip_text}
 
 
 def _patch_tokens(

@@ -1,10 +1,12 @@
 """The names that a photo's sidecars can have, and which photo owns a name that several share."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from photoclass_plugin.media import formats
 from photoclass_plugin.media.formats import is_image, is_raw
+from photoclass_plugin.records import stamp_of
 
 SUFFIXES = (".xmp", ".XMP")
 _SPELLINGS = sorted(
@@ -45,3 +47,24 @@ def same_file(one: Path, other: str | Path) -> bool:
 def is_anothers_long_name(file: Path) -> bool:
     """`a.jpg.xmp` is the sidecar of `a.jpg`, whatever `a.jpg.png` may think."""
     return is_image(file.stem) and os.path.lexists(file.with_suffix(""))
+
+
+class SidecarStamps(dict[str, str]):
+    """The stamps of one folder's sidecars, by name without `.xmp`."""
+
+    def add(self, name: str, status: os.stat_result) -> None:
+        # A file system that ignores letter case finds one file under two names.
+        self[name[:-4]] = " ".join(sorted({stamp_of(status), *self.get(name[:-4], "").split()}))
+
+    def of(self, photo_name: str) -> str:
+        """Of `IMG.jpg.xmp` and `IMG.xmp`. Empty if there is neither."""
+        long, short = self.get(photo_name, ""), self.get(photo_name.rpartition(".")[0])
+        return f"{long}/{short}" if short else long
+
+
+def sidecar_stamp(folder: str, photo_name: str) -> str:
+    stamps = SidecarStamps()
+    for name in sidecar_names(photo_name):
+        with suppress(OSError):
+            stamps.add(name, os.stat(folder + name))
+    return stamps.of(photo_name)

@@ -2,7 +2,7 @@
 
 Only a facet's head is refitted, held near its own weights. The forest and the thresholds stay:
 they read the head's output, which keeps its meaning. Library photos that are unlike every answer
-are held to what the head said of them, so that a lesson about food does not spread to beaches.
+are held to what the head said of them, so that learning about food does not spread to beaches.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from photoclass_plugin.encoders.networks import DINOV2
 from photoclass_plugin.models.classifier import Vectors, take_rows
 from photoclass_plugin.models.head import Head
 from photoclass_plugin.models.model import FacetModel, Model
@@ -17,10 +18,6 @@ from photoclass_plugin.models.model import FacetModel, Model
 LOOSENESS = 16
 MANY_ANSWERS = 100
 """Beyond this few photos are unlike them all, so the head's own weights must hold it instead."""
-UNLIKE = 0.33
-"""The cosine under which a library photo has nothing to do with an answer."""
-SAME_SHOT = 0.9
-"""The cosine from which two answers, such as frames of a burst, must not vouch for each other."""
 MOST_ANCHORS = 2000
 LEAST_ANSWERS = 5
 FOLDS = 5
@@ -63,13 +60,13 @@ def adapt(
     def unchanged(note: str) -> Adaptation:
         return Adaptation(current, False, before.accuracy, before.accuracy, note)
 
-    if not part.head or "semantic" not in part.groups:
+    if not part.head or DINOV2.name not in part.groups:
         return unchanged(
             f"The model {model.name} has no `semantic` features, and learns only by being trained "
             "anew. Use the model default, or sort examples into one folder for each class and run "
             "`photoclass train FOLDER --recipe pictorial`."
         )
-    embeddings = answers["semantic"].astype(np.float32)
+    embeddings = answers[DINOV2.name].astype(np.float32)
     shots = _shots(embeddings)
     if (distinct := shots.max() + 1) < LEAST_ANSWERS:
         return unchanged(
@@ -78,7 +75,7 @@ def adapt(
         )
 
     random = np.random.default_rng(seed)
-    others = library.get("semantic", embeddings[:0]).reshape(-1, embeddings.shape[1])
+    others = library.get(DINOV2.name, embeddings[:0]).reshape(-1, embeddings.shape[1])
     others = random.permutation(others)[:MOST_ANCHORS].astype(np.float32)
     weights = 1 / np.bincount(shots)[shots]
 
@@ -125,7 +122,7 @@ def _refit(
     part: FacetModel, embeddings: np.ndarray, y: np.ndarray, weights: np.ndarray, others: np.ndarray
 ) -> FacetModel:
     assert part.head
-    anchors = others[(others @ embeddings.T).max(axis=1) < UNLIKE]
+    anchors = others[(others @ embeddings.T).max(axis=1) < DINOV2.unrelated]
     answered = np.eye(len(part.facet.classes))[y] * weights[:, None]
     targets = np.vstack([answered, part.head.probabilities(anchors)])
     looseness = LOOSENESS * min(1, np.sqrt(MANY_ANSWERS / weights.sum()))
@@ -138,6 +135,6 @@ def _shots(embeddings: np.ndarray) -> np.ndarray:
     shots = np.full(len(embeddings), -1)
     for row, embedding in enumerate(embeddings):
         if shots[row] < 0:
-            alike = embeddings @ embedding >= SAME_SHOT * (embedding @ embedding)
+            alike = embeddings @ embedding >= DINOV2.same_shot * (embedding @ embedding)
             shots[alike & (shots < 0)] = shots.max() + 1
     return shots

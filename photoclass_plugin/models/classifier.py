@@ -1,6 +1,6 @@
 """What the library needs of any model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -47,3 +47,8 @@ class Classifier(Protocol):
 
 def take_rows(vectors: Vectors, rows: np.ndarray | slice) -> dict[str, np.ndarray]:
     return {group: values[rows] for group, values in vectors.items()}
+
+
+def stack(images: Sequence[Vectors], groups: Iterable[str]) -> dict[str, np.ndarray]:
+    """Single images' vectors as rows."""
+    return {group: np.array([vectors[group] for vectors in images]) for group in groups}

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from photoclass_plugin.config import check_name
-from photoclass_plugin.encoders.embed import WIDTH
 from photoclass_plugin.encoders.extraction import group_version
+from photoclass_plugin.encoders.networks import DINOV2
 from photoclass_plugin.errors import PhotoclassError, cause_of
 from photoclass_plugin.features.groups import feature_names
 from photoclass_plugin.folders import replacing
@@ -115,7 +115,7 @@ def _part(described: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Fac
         tuple(versions),
         Forest.from_arrays(_under("forest.", arrays)),
         Calibration(arrays["bounds"].astype(float)),
-        Head(arrays["head"].astype(np.float32)) if "semantic" in versions else None,
+        Head(arrays["head"].astype(np.float32)) if DINOV2.name in versions else None,
         LocalRule(**{key: float(rule[key]) for key in rule}) if rule else None,
         Novelty.from_arrays(novelty) if novelty else None,
     )
@@ -131,13 +131,15 @@ def _part(described: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Fac
 
 def _fits_together(part: FacetModel) -> bool:
     count, bounds, head = len(part.facet.classes), part.calibration.bounds, part.head
-    compared = WIDTH if head else sum(len(feature_names(g)) for g in novelty_groups(part.inputs))
+    compared = (
+        DINOV2.width if head else sum(len(feature_names(g)) for g in novelty_groups(part.inputs))
+    )
     return bool(
         len(set(part.facet.classes)) == count == part.forest.n_classes
         and part.forest.n_features == len(part.feature_names)
         and bounds.shape == (count, len(LEVELS))
         and (bounds > 0).all()
-        and (not head or head.weights.shape == (WIDTH + 1, count))
+        and (not head or head.weights.shape == (DINOV2.width + 1, count))
         and (not head or np.isfinite(head.weights).all())
         and (not part.novelty or len(part.novelty.centre) == compared)
     )

@@ -1,11 +1,13 @@
 """A model: for each facet a forest, the feature groups it reads, and its measured error."""
 
 import hashlib
+import math
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from photoclass_plugin.encoders.networks import DINOV2
 from photoclass_plugin.features import groups as features
 from photoclass_plugin.features.blank import is_blank
 from photoclass_plugin.forest.forest import Forest
@@ -24,7 +26,7 @@ UNKNOWN = "unlike every class that the model was trained on"
 class FacetModel:
     facet: Facet
     inputs: tuple[str, ...]
-    """The groups of the forest's columns, in order. "semantic" stands for the head's features."""
+    """The forest's columns by group, in order. The head's features stand for the network's."""
     forest: Forest
     calibration: Calibration
     head: Head | None = None
@@ -55,7 +57,7 @@ class FacetModel:
         for group in self.inputs:
             if group not in self.groups:
                 parts.append(np.zeros((count, len(self._names(group))), np.float32))
-            elif group == "semantic" and self.head:
+            elif group == DINOV2.name and self.head:
                 parts.append(self.head.features(vectors[group]))
             else:
                 parts.append(vectors[group])
@@ -82,8 +84,13 @@ class FacetModel:
     def thresholds(self, max_error: float) -> Thresholds:
         return dict(zip(self.facet.classes, self.calibration.thresholds(max_error), strict=True))
 
+    def least_error(self, class_name: str) -> float | None:
+        """The lowest `max_error` at which a class is ever accepted, if the config allows it."""
+        least = self.calibration.least_errors[self.facet.classes.index(class_name)]
+        return math.ceil(least * 100) / 100 if least <= 0.5 else None
+
     def _names(self, group: str) -> tuple[str, ...]:
-        if group == "semantic":
+        if group == DINOV2.name:
             return tuple(head_features(self.facet.classes))
         return features.feature_names(group)
 
@@ -153,7 +160,7 @@ def part_arrays(part: FacetModel) -> dict[str, np.ndarray]:
 
 def novelty_groups(inputs: tuple[str, ...]) -> tuple[str, ...]:
     """Where there is an embedding, it alone says best what an image is like."""
-    return ("semantic",) if "semantic" in inputs else inputs
+    return (DINOV2.name,) if DINOV2.name in inputs else inputs
 
 
 def novelty_rows(inputs: tuple[str, ...], vectors: Vectors) -> np.ndarray:

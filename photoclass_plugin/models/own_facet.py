@@ -11,21 +11,17 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
-from photoclass_plugin.encoders.embed import WIDTH
 from photoclass_plugin.encoders.extraction import group_version
+from photoclass_plugin.encoders.networks import DINOV2, SIGLIP
 from photoclass_plugin.errors import PhotoclassError, cause_of
 from photoclass_plugin.features.blank import is_blank
 from photoclass_plugin.folders import replacing
 from photoclass_plugin.models.classifier import Vectors
 from photoclass_plugin.models.head import Head
-from photoclass_plugin.models.words import GOOD_MATCH, SHARPNESS
 from photoclass_plugin.records import OWN_MODEL, Facet, Guess, Thresholds
-
-Group = Literal["semantic", "words"]
 
 CLASS_THRESHOLD = 0.5
 NONE_THRESHOLD = 0.85
@@ -54,7 +50,7 @@ class OwnFacet:
     """A Classifier with one facet."""
 
     facet: Facet
-    group: Group
+    group: str
     head: Head
 
     previews = True
@@ -103,7 +99,7 @@ class OwnFacet:
             (name, classes, only_for), (group, version) = header["facet"], header["input"]
             if version != group_version(group):
                 raise ValueError("it was taught with another version of the network")
-            head = Head(weights.reshape(WIDTH + 1, len(classes) + 1))
+            head = Head(weights.reshape(DINOV2.width + 1, len(classes) + 1))
             return cls(Facet(name, tuple(classes), only_for and tuple(only_for)), group, head)
         except Exception as error:  # Damaged archives fail in many ways.
             raise PhotoclassError(
@@ -120,7 +116,7 @@ class OwnFacet:
 
 def fit_own_facet(
     facet: Facet,
-    group: Group,
+    group: str,
     examples: np.ndarray,
     answers: Sequence[str | None],
     library: np.ndarray,
@@ -136,7 +132,9 @@ def fit_own_facet(
     if unknown := set(answers).difference(outcomes):
         raise PhotoclassError(f"The facet {facet.name!r} has no class {unknown.pop()!r}.")
     given = np.eye(len(outcomes))[[outcomes.index(answer) for answer in answers]]
-    examples, library = (np.asarray(x, np.float32).reshape(-1, WIDTH) for x in (examples, library))
+    examples, library = (
+        np.asarray(x, np.float32).reshape(-1, DINOV2.width) for x in (examples, library)
+    )
     if descriptions is not None:
         return OwnFacet(facet, group, _from_words(descriptions, examples, given, library))
     _require_examples(facet, answers)
@@ -205,15 +203,15 @@ def _from_words(
         for description, belongs in zip(descriptions, given.T[:-1], strict=True)
     ]
     log_odds = [head.weights[:, 0] - head.weights[:, 1] for head in heads]
-    return Head(np.column_stack([*log_odds, np.zeros(WIDTH + 1, np.float32)]))
+    return Head(np.column_stack([*log_odds, np.zeros(DINOV2.width + 1, np.float32)]))
 
 
 def _from_description(
     description: np.ndarray, examples: np.ndarray, belongs: np.ndarray, library: np.ndarray
 ) -> Head:
     """One class against everything else, so that teaching another class leaves it alone."""
-    weights = np.zeros((WIDTH + 1, 2), np.float32)
-    weights[:, 0] = SHARPNESS * np.append(description, -GOOD_MATCH)
+    weights = np.zeros((DINOV2.width + 1, 2), np.float32)
+    weights[:, 0] = SIGLIP.sharpness * np.append(description, -SIGLIP.good_match)
     start = Head(weights)
     if not len(examples):
         return start

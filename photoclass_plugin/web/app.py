@@ -9,25 +9,24 @@ from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
 from photoclass_plugin.errors import PhotoclassError, cause_of
-from photoclass_plugin.library.warming import load_decoders
 from photoclass_plugin.web import browsing, overview, reviewing
-from photoclass_plugin.web.desk import Desk
 from photoclass_plugin.web.messages import readable
+from photoclass_plugin.web.session import Session
 
 Refusal = tuple[dict[str, Any], int]
 
 
-def create_app(desk: Desk) -> Flask:
+def create_app(session: Session) -> Flask:
     mimetypes.add_type("text/javascript", ".js")  # Some Windows registries say text/plain.
     app = Flask(__name__)
-    app.extensions["desk"] = desk
+    app.extensions["session"] = session
     for part in (browsing, overview, reviewing):
         app.register_blueprint(part.routes, url_prefix="/api")
     modules = sorted(file.name for file in Path(app.root_path, "static").glob("*.js"))
 
     @app.get("/")
     def index() -> str:
-        desk.space.workers.warm_up(load_decoders)
+        session.library.prepare_thumbnails()
         return render_template("page.html", modules=modules)
 
     @app.after_request

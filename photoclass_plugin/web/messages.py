@@ -7,10 +7,9 @@ from typing import Annotated, Any, Self
 from flask import request
 from pydantic import BaseModel, ConfigDict, Field
 
-from photoclass_plugin.library.reports import Report
-from photoclass_plugin.library.review.queue import Question
 from photoclass_plugin.records import NONE, Label, Result
-from photoclass_plugin.web.desk import desk
+from photoclass_plugin.reports import Question, Report
+from photoclass_plugin.web.session import session
 
 PhotoId = Annotated[int, Field(ge=1, lt=2**63)]
 SearchText = Annotated[str, Field(max_length=10_000)]
@@ -24,8 +23,8 @@ class Message(BaseModel):
         return cls.model_validate_json(request.get_data())
 
 
-class Order(Message):
-    """A request for a change."""
+class Request(Message):
+    """Asks for a change. The key is the same when the page sends it again."""
 
     key: str = Field(max_length=64)
 
@@ -36,11 +35,11 @@ def readable(name: str | os.PathLike[str]) -> str:
 
 
 def photos_json(results: Sequence[Result]) -> list[dict[str, Any]]:
-    versions = desk().thumbnails.versions([result.id or 0 for result in results])
+    checksums = session().library.checksums([result.id or 0 for result in results])
     return [
         {
             "id": result.id,
-            "version": versions.get(result.id or 0),
+            "checksum": checksums.get(result.id or 0),
             "name": readable(result.path.name),
             "folder": readable(result.path.parent),
             "taken": result.taken,
@@ -63,12 +62,11 @@ def questions_json(questions: Sequence[Question]) -> list[dict[str, Any]]:
     ]
 
 
-def unwritten(*reports: Report) -> str | None:
+def unwritten(report: Report) -> str | None:
     """The warning to show if keywords did not reach their files."""
-    failures = [report.unwritten for report in reports if report.unwritten]
-    if not failures:
+    if not report.unwritten:
         return None
-    (path, cause), others = failures[0].listed[0], sum(each.count for each in failures) - 1
+    (path, cause), others = report.unwritten.listed[0], report.unwritten.count - 1
     return readable(
         f"Saved in the catalog, but not in the XMP of {path.name}"
         f"{f' and {others:,} more' if others else ''}: {cause}. The next scan tries again."

@@ -3,26 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
-from filelock import Timeout
 from flask import Blueprint
 from pydantic import Field
 
-from photoclass_plugin.config import add_facet
-from photoclass_plugin.errors import PhotoclassError
-from photoclass_plugin.library.learn import learning
-from photoclass_plugin.library.reports import Report
-from photoclass_plugin.library.review import spot_checks
-from photoclass_plugin.library.review.tradeoff import queue_lengths
-from photoclass_plugin.library.status import status
-from photoclass_plugin.library.workspace import Workspace
-from photoclass_plugin.records import Progress
-from photoclass_plugin.web.desk import desk
-from photoclass_plugin.web.messages import Order, readable, unwritten
+from photoclass_plugin.api import Library
+from photoclass_plugin.reports import Learning, Report
+from photoclass_plugin.web.messages import Request, readable, unwritten
+from photoclass_plugin.web.session import session
 
 routes = Blueprint("overview", __name__)
 
 
-class ForFacet(Order):
+class ForFacet(Request):
     facet: str
 
 
@@ -34,103 +26,68 @@ class NewFacet(ForFacet):
 
 @routes.get("/status")
 def overview() -> dict[str, Any]:
-    space = desk().space
-    state, panel, config = status(space), space.last_panel(), space.config
-    shown = state.as_json()
+    shown, details = session().library.status().as_json(), session().library.model_details()
     for key in ("folders", "offline_folders"):
         shown[key] = [readable(folder) for folder in shown[key]]
     for key in ("error_causes", "pending_causes"):
         shown[key] = [[readable(cause), count] for cause, count in shown[key].items()]
-    weak = spot_checks.below_floor(space)
     facets = [
-        shown["facets"][facet.name]
-        | {
-            "name": facet.name,
-            "counts": shown["facets"][facet.name]["classes"],
-            "classes": facet.classes,
-            "own": facet in panel.own_facets,
-            "by_words": facet in panel.own_facets and bool(panel.config.facets[facet.name].words),
-            "taught": facet.name in panel.judges,
-            "below_floor": weak.get(facet.name, 0),
-        }
-        for facet in panel.facets
-        if facet.name in state.facets
+        counted | {"name": name, "counts": counted["classes"]} | facet
+        for name, facet in details["facets"].items()
+        if (counted := shown["facets"].get(name))
     ]
-    return shown | {
-        "facets": facets,
-        "config_file": readable(state.config_file),
-        "words": config.words.enabled,
-        "scanning": _is_scanning(space),
-        "learnt": any(panel.shelf.newest(panel.slot(facet)) for facet in panel.facets),
-    }
+    return shown | details | {"facets": facets, "config_file": readable(shown["config_file"])}
 
 
 @routes.get("/tradeoff")
 def tradeoff() -> dict[str, Any]:
-    lengths = queue_lengths(desk().space)
+    lengths = session().library.queue_lengths()
     return {"facets": [[facet, list(points.items())] for facet, points in lengths.items()]}
 
 
 @routes.post("/learn")
 def learn() -> dict[str, Any]:
-    return _hold_rounds(lambda space, progress: learning.learn(space, progress, again=True))
+    return _change_models(Library.learn)
 
 
 @routes.post("/roll-back")
 def roll_back() -> dict[str, Any]:
-    return _hold_rounds(learning.roll_back)
+    return _change_models(Library.roll_back)
 
 
 @routes.post("/take-back")
 def take_back() -> dict[str, Any]:
-    return _move_threshold(spot_checks.take_back)
+    return _move_threshold(Library.take_back_weak_tags)
 
 
 @routes.post("/start-afresh")
 def start_afresh() -> dict[str, Any]:
-    return _move_threshold(spot_checks.start_afresh)
+    return _move_threshold(Library.restart_spot_checks)
 
 
 @routes.post("/facets")
 def new_facet() -> dict[str, Any]:
-    order, space = NewFacet.received(), desk().space
-    name, classes = order.facet.strip(), [(a.strip(), b.strip()) for a, b in order.classes]
+    asked = NewFacet.received()
+    classes = [(name.strip(), words.strip()) for name, words in asked.classes]
+    words = asked.by_words and ({name: words for name, words in classes if words} or True)
 
-    def work(progress: Progress) -> dict[str, Any]:
-        if name.casefold() in (facet.name.casefold() for facet in space.facets()):
-            raise PhotoclassError(f"There is a facet called {name!r} already.")
-        settings: dict[str, Any] = {"classes": [class_name for class_name, _ in classes]}
-        if order.by_words:
-            settings["words"] = {each: words for each, words in classes if words} or True
-        add_facet(space.home.config_file, name, settings)
+    def work(library: Library) -> dict[str, Any]:
+        library.add_facet(asked.facet.strip(), [name for name, _ in classes], words)
         return {}
 
-    return desk().jobs.run(order.key, work)
+    return session().run(asked.key, work)
 
 
-def _hold_rounds(hold: Callable[[Workspace, Progress], learning.Learning]) -> dict[str, Any]:
-    space = desk().space
+def _change_models(change: Callable[[Library], Learning]) -> dict[str, Any]:
+    def work(library: Library) -> dict[str, Any]:
+        done = change(library)
+        return {"rounds": [vars(each) for each in done.rounds], "warning": unwritten(done.report)}
 
-    def work(progress: Progress) -> dict[str, Any]:
-        done = hold(space, progress)
-        return {"rounds": [vars(held) for held in done.rounds], "warning": unwritten(done.report)}
-
-    return desk().jobs.run(Order.received().key, work)
+    return session().run(Request.received().key, work)
 
 
-def _move_threshold(move: Callable[[Workspace, str, Progress], Report]) -> dict[str, Any]:
-    order, space = ForFacet.received(), desk().space
-
-    def work(progress: Progress) -> dict[str, Any]:
-        return {"warning": unwritten(move(space, order.facet, progress))}
-
-    return desk().jobs.run(order.key, work)
-
-
-def _is_scanning(space: Workspace) -> bool:
-    """In any process. Learning takes the same turn."""
-    try:
-        with space.lock("scan").acquire(blocking=False):
-            return False
-    except Timeout:
-        return True
+def _move_threshold(move: Callable[[Library, str], Report]) -> dict[str, Any]:
+    asked = ForFacet.received()
+    return session().run(
+        asked.key, lambda library: {"warning": unwritten(move(library, asked.facet))}
+    )

@@ -1,23 +1,23 @@
 """The queue, and the answers to it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from flask import Blueprint
 from pydantic import Field
 
-from photoclass_plugin.catalog.query import parse_class
-from photoclass_plugin.library.review import answering, spot_checks
-from photoclass_plugin.library.review.queue import Queue, review_queue, screenful
-from photoclass_plugin.records import NONE, Progress
-from photoclass_plugin.web.desk import Deed, desk
+from photoclass_plugin.api import Library
+from photoclass_plugin.records import NONE
+from photoclass_plugin.reports import Queue, Receipt
 from photoclass_plugin.web.messages import (
     Message,
-    Order,
     PhotoId,
+    Request,
     SearchText,
     questions_json,
     unwritten,
 )
+from photoclass_plugin.web.session import session
 
 routes = Blueprint("reviewing", __name__)
 
@@ -33,40 +33,41 @@ class Drawing(Message):
     limit: int = Field(ge=1, le=100)
 
 
-class Answers(Order):
+class Answers(Request):
     facet: str
     photos: dict[str, list[PhotoId]]
     """By class."""
 
 
-class AnswerForAll(Order):
+class AnswerForAll(Request):
     facet: str
     answer: str
     search: SearchText
 
 
-class Check(Order):
+class Check(Request):
     facet: str
     photo: PhotoId
     answer: str | None
     """None is "either is fine"."""
 
 
-class Undoing(Order):
-    deed: str
+class Undoing(Request):
+    entry: str
+    """The key of the request to undo."""
 
 
 @routes.post("/queue")
 def queue() -> dict[str, Any]:
     asked = Asking.received()
-    return _queue_json(review_queue(desk().space, asked.search, asked.limit, asked.shown))
+    return _queue_json(session().library.queue(asked.search, limit=asked.limit, shown=asked.shown))
 
 
 @routes.post("/grid")
 def grid() -> dict[str, Any]:
     asked = Asking.received()
     pile = asked.pile and (asked.pile[0], None if asked.pile[1] == NONE else asked.pile[1])
-    found = screenful(desk().space, asked.search, asked.limit, pile, asked.shown)
+    found = session().library.grid(asked.search, limit=asked.limit, pile=pile, shown=asked.shown)
     return _queue_json(found.queue) | {
         "pile": found.pile and [found.pile[0], found.pile[1] or NONE],
         "piles": [[facet, name or NONE, count] for (facet, name), count in found.piles.items()],
@@ -75,68 +76,39 @@ def grid() -> dict[str, Any]:
 
 @routes.post("/draw")
 def draw() -> dict[str, Any]:
-    return {"questions": questions_json(spot_checks.draw(desk().space, Drawing.received().limit))}
+    drawn = session().library.draw_spot_checks(Drawing.received().limit)
+    return {"questions": questions_json(drawn)}
 
 
 @routes.post("/answer")
 def answer() -> dict[str, Any]:
-    order, here = Answers.received(), desk()
-    for name in order.photos:  # All or nothing.
-        parse_class(f"{order.facet}:{name}", here.space.facets())
-
-    def work(progress: Progress) -> dict[str, Any]:
-        receipts = [
-            answering.answer(here.space, f"{order.facet}:{name}", ids)
-            for name, ids in order.photos.items()
-        ]
-        here.remember(order.key, deed := Deed(receipts))
-        return _outcome(deed)
-
-    return here.jobs.run(order.key, work)
+    asked = Answers.received()
+    by_label = {f"{asked.facet}:{name}": ids for name, ids in asked.photos.items()}
+    return _undoable(asked, lambda library: library.answer(by_label))
 
 
 @routes.post("/answer-all")
 def answer_all() -> dict[str, Any]:
-    order, here = AnswerForAll.received(), desk()
-
-    def work(progress: Progress) -> dict[str, Any]:
-        ids = answering.matching_ids(here.space, order.search)
-        progress(f"Labelling {len(ids):,} photos", 0, None)
-        deed = Deed([answering.answer(here.space, f"{order.facet}:{order.answer}", ids)])
-        here.remember(order.key, deed)
-        return _outcome(deed)
-
-    return here.jobs.run(order.key, work)
+    asked = AnswerForAll.received()
+    label = f"{asked.facet}:{asked.answer}"
+    return _undoable(asked, lambda library: library.answer({label: library.ids(asked.search)}))
 
 
 @routes.post("/check")
 def check() -> dict[str, Any]:
-    order, here = Check.received(), desk()
-    checked, text = (order.photo, order.facet), f"{order.facet}:{order.answer}"
-    name = order.answer and (parse_class(text, here.space.facets()).class_name or NONE)
-
-    def work(progress: Progress) -> dict[str, Any]:
-        spot_checks.record(here.space, checked, name)
-        receipts = [answering.answer(here.space, text, [order.photo])] if name else []
-        here.remember(order.key, deed := Deed(receipts, checked))
-        return _outcome(deed)
-
-    return here.jobs.run(order.key, work)
+    asked = Check.received()
+    return _undoable(
+        asked, lambda library: library.spot_check(asked.photo, asked.facet, asked.answer)
+    )
 
 
 @routes.post("/undo")
 def undo() -> dict[str, Any]:
-    order, here = Undoing.received(), desk()
-
-    def work(progress: Progress) -> dict[str, Any]:
-        deed = here.recall(order.deed)
-        progress("Undoing", 0, None)
-        reports = [answering.withdraw(here.space, receipt) for receipt in reversed(deed.receipts)]
-        if deed.checked:
-            spot_checks.withdraw(here.space, deed.checked)
-        return {"warning": unwritten(*reports)}
-
-    return here.jobs.run(order.key, work)
+    asked, here = Undoing.received(), session()
+    return here.run(
+        asked.key,
+        lambda library: {"warning": unwritten(library.withdraw(here.recall(asked.entry)))},
+    )
 
 
 def _queue_json(queue: Queue) -> dict[str, Any]:
@@ -144,6 +116,11 @@ def _queue_json(queue: Queue) -> dict[str, Any]:
     return {"questions": questions, "waiting": queue.waiting, "notes": queue.notes}
 
 
-def _outcome(deed: Deed) -> dict[str, Any]:
-    reports = [receipt.report for receipt in deed.receipts]
-    return {"count": sum(each.relabelled for each in reports), "warning": unwritten(*reports)}
+def _undoable(asked: Request, give: Callable[[Library], Receipt]) -> dict[str, Any]:
+    here = session()
+
+    def work(library: Library) -> dict[str, Any]:
+        here.remember(asked.key, receipt := give(library))
+        return {"count": receipt.report.relabelled, "warning": unwritten(receipt.report)}
+
+    return here.run(asked.key, work)

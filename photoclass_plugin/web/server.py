@@ -18,11 +18,11 @@ from wsgiref.types import WSGIApplication
 from waitress import wasyncore
 from waitress.server import create_server
 
+from photoclass_plugin.api import Library
 from photoclass_plugin.errors import PhotoclassError, cause_of
-from photoclass_plugin.library.library import Library
 from photoclass_plugin.web.app import create_app
-from photoclass_plugin.web.desk import Desk
 from photoclass_plugin.web.guard import Guard
+from photoclass_plugin.web.session import Session
 
 THREADS = 12  # A browser opens six connections, and most of them wait for thumbnails.
 MAX_REQUEST_BYTES = 8 << 20
@@ -49,13 +49,13 @@ class Page:
 @contextmanager
 def serving(library: Library, listen: str = "127.0.0.1", port: int = 0) -> Iterator[Page]:
     """Port 0 takes a free one."""
-    library.workspace.facets()  # A wrong config or catalog is reported here, not on the page.
+    library.search_terms()  # A wrong config or catalog is reported here, not on the page.
     with ExitStack() as cleanup:
         listener = cleanup.enter_context(_listener(listen, port))
         host, port = listener.getsockname()[:2]
         bound, secret = ip_address(host), secrets.token_urlsafe(24)
-        desk = cleanup.enter_context(closing(Desk(library.workspace)))
-        app = Guard(create_app(desk), secret, listen, bound.is_loopback)
+        session = cleanup.enter_context(closing(Session(library)))
+        app = Guard(create_app(session), secret, listen, bound.is_loopback)
         cleanup.enter_context(_running(app, listener))
         name = socket.gethostname() if bound.is_unspecified else host
         yield Page(f"http://{f'[{name}]' if ':' in name else name}:{port}/{secret}/", cleanup)

@@ -11,10 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from photoclass_plugin import PhotoclassError
-from photoclass_plugin.catalog import database, migrate, photos, schema, vectors
+from photoclass_plugin.catalog import contents, database, labels, migrate, photos, schema
 from photoclass_plugin.catalog.database import Catalog, stored_revision
-from photoclass_plugin.catalog.labels import Verdict, label_counts, save_verdicts
-from photoclass_plugin.catalog.similarity import EmbeddingIndex
+from photoclass_plugin.catalog.similarity import VectorIndex
+from photoclass_plugin.catalog.status import totals
+from photoclass_plugin.encoders.networks import DINOV2
+from photoclass_plugin.labels import Answer, Prediction
+from photoclass_plugin.media.fingerprint import Fingerprint
 
 
 @pytest.fixture
@@ -73,27 +76,35 @@ steps = st.tuples(
     | st.tuples(
         st.sampled_from(["kind", "scene"]),
         st.sampled_from(["a", "b", None]),
-        st.sampled_from(["accepted", "review", None]),
+        st.sampled_from(["accepted", "review", "confirmed", None]),
     ),
 )
 
 
 @given(st.lists(steps, max_size=20))
-def test_tallies_equal_a_count_of_the_present_photos_labels(catalog, changes):
+def test_stored_counts_equal_a_count_of_the_present_photos_labels(catalog, changes):
+    def give(photo, facet, name, state):
+        photo.predictions.pop(facet, None)
+        photo.answers.pop(facet, None)
+        if state == "confirmed":
+            photo.answers[facet] = Answer(name, 1)
+        elif state:
+            photo.predictions[facet] = Prediction(name, 0.5, state == "accepted", "m", {}, None)
+
     with catalog.read() as db:
         db.exec_driver_sql("BEGIN")  # Never committed.
-        ids = [photos.add_photo(db, f"/{at}", presence="present", stamp="") for at in range(3)]
-        absent, labels = set(), {}
+        ids = [photos.add(db, f"/{at}", presence="present", stamp="") for at in range(3)]
+        absent, given = set(), {}
         for at, change in changes:
             if isinstance(change, tuple):
-                facet, name, state = labels[at, change[0]] = change
-                save_verdicts(db, [(ids[at], facet, Verdict(class_name=name, state=state))])
+                given[at, change[0]] = change
+                labels.revise(db, [ids[at]], lambda _, photo, change=change: give(photo, *change))
             else:
                 photos.set_presence(db, [ids[at]], change)
                 absent = absent - {at} if change == "present" else absent | {at}
-        expected = Counter(key for (at, _), key in labels.items() if key[2] and at not in absent)
-        assert label_counts(db) == expected
-        assert photos.presence_counts(db)["present"] == 3 - len(absent)
+        expected = Counter(key for (at, _), key in given.items() if key[2] and at not in absent)
+        assert labels.counts(db) == expected
+        assert totals(db)["photos"] == 3 - len(absent)
 
 
 def test_the_index_ranks_like_exact_cosines_and_notices_another_catalog(tmp_path):
@@ -101,14 +112,15 @@ def test_the_index_ranks_like_exact_cosines_and_notices_another_catalog(tmp_path
         embeddings = np.random.default_rng(seed).normal(size=(700, 768))
         embeddings = (embeddings / np.linalg.norm(embeddings, axis=1)[:, None]).astype(np.float16)
         with closing(Catalog(tmp_path / f"{seed}.sqlite")) as catalog:
-            index = EmbeddingIndex(catalog, tmp_path / "one cache", "semantic", 1)
+            index = VectorIndex(catalog, tmp_path / "one cache", DINOV2)
             for part in (range(600), range(600, 700)):
                 with catalog.write() as db:
                     for at in part:
-                        size = {"size": 1, "width": 1, "height": 1, "fingerprint": b""}
-                        content = vectors.add_content(db, sha256=str(at).encode(), **size)
+                        content = contents.add(
+                            db, str(at).encode(), 1, Fingerprint(1, 1, None, b"", None)
+                        )
                         described = [(content, "decode", {"semantic": embeddings[at]})]
-                        vectors.save_vectors(db, described, {"semantic": 1})
+                        contents.save_vectors(db, described, {"semantic": 1})
                 index.catch_up()
             ranked = [pair for portion in index.ranked(embeddings[650]) for pair in portion.items()]
         exact = embeddings.astype(float) @ embeddings[650]

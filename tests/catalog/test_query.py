@@ -1,14 +1,13 @@
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from sqlalchemy import select
 
 from photoclass_plugin import PhotoclassError
 from photoclass_plugin.catalog.database import Catalog
-from photoclass_plugin.catalog.query import HasClass, InPath, Term, parse, split_words
-from photoclass_plugin.catalog.schema import photos
-from photoclass_plugin.catalog.search import matching, ordering
-from photoclass_plugin.records import Facet
+from photoclass_plugin.catalog.query import HasClass, InPath, Term
+from photoclass_plugin.catalog.search import Search
+from photoclass_plugin.records import Facet, split_terms
+from photoclass_plugin.search.parsing import parse
 
 FACETS = [Facet("kind", ("photo", "text")), Facet("scene", ("indoor", "close-up", "café"))]
 PIECES = [
@@ -34,18 +33,17 @@ def catalog(tmp_path_factory):
 @example(",".join(["state:gone"] * 200))
 def test_any_text_is_a_query_that_runs_or_a_clear_error(catalog, text):
     try:
-        query = parse(split_words(text), FACETS)
+        query = parse(split_terms(text), FACETS)
     except PhotoclassError as error:
         assert str(error).endswith(".")
         return
     with catalog.read() as db:
-        statement = select(photos).where(matching(db, query)).order_by(*ordering(query))
-        assert db.execute(statement).all() == []
+        assert list(Search(db, query).paths(None)) == []
 
 
 @given(st.text(st.characters(exclude_characters='"“”„\0', exclude_categories=["Cs"])))
 def test_a_quoted_path_stays_one_term(text):
-    query = parse(split_words(f'path:"a{text}z"'), FACETS)
+    query = parse(split_terms(f'path:"a{text}z"'), FACETS)
     assert query.groups == [[Term((InPath(f"a{text}z"),))]]
 
 
@@ -69,4 +67,4 @@ def test_a_class_as_people_type_it(word):
 )
 def test_mistakes_are_explained(text, message):
     with pytest.raises(PhotoclassError, match=message):
-        parse(split_words(text), FACETS)
+        parse(split_terms(text), FACETS)

@@ -5,6 +5,7 @@ import csv
 import numpy as np
 
 from photoclass_plugin.encoders.embed import embed_image
+from photoclass_plugin.encoders.networks import NETWORKS
 from photoclass_plugin.encoders.store import prepare
 from photoclass_plugin.features.groups import compute
 from photoclass_plugin.media.decode import load
@@ -17,10 +18,12 @@ def place_embeddings(shared, group, places, count):
     """By place, the embeddings of its first photos in the corpus."""
     with open(shared / "corpus" / "labels.csv", encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
-    graph, found = prepare(group), {}
+    graph, found = prepare(NETWORKS[group]), {}
     for place in places:
         paths = [shared / "corpus" / row["path"] for row in rows if row["place"] == place][:count]
-        found[place] = np.array([embed_image(group, graph, load(path).pixels) for path in paths])
+        found[place] = np.array(
+            [embed_image(NETWORKS[group], graph, load(path).pixels) for path in paths]
+        )
     return found
 
 

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from photoclass_plugin.folders import Home
-from photoclass_plugin.library.learn.training import train
+from photoclass_plugin.research.train import train
 
 COLOURS = {"<b>red": (170, 90, 90), "$green$": (90, 170, 90), "_青": (90, 90, 170)}
 

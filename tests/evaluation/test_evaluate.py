@@ -7,10 +7,10 @@ import typer
 from PIL import Image
 from typer.testing import CliRunner
 
+from photoclass_plugin.api import Library
 from photoclass_plugin.cli import evaluate as commands
 from photoclass_plugin.errors import PhotoclassError
-from photoclass_plugin.library.learn.evaluating import evaluate
-from photoclass_plugin.library.library import Library
+from photoclass_plugin.research.evaluate import evaluate
 from tests.evaluation.conftest import COLOURS, write_labels
 
 RED, GREEN, BLUE = COLOURS

@@ -4,7 +4,7 @@ import lxml.html
 import pytest
 
 from photoclass_plugin.errors import PhotoclassError
-from photoclass_plugin.library.learn.evaluating import run_experiments
+from photoclass_plugin.research.evaluate import run_experiments
 from tests.evaluation.conftest import COLOURS, write_labels
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from photoclass_plugin.features.groups import compute
-from photoclass_plugin.models.labels import Example
-from photoclass_plugin.models.recipes import Recipe, Settings
-from photoclass_plugin.models.training import train_model
+from photoclass_plugin.research.training.labels import Example
+from photoclass_plugin.research.training.planning import train_model
+from photoclass_plugin.research.training.recipes import Recipe, Settings
 
 CLASSES = ("indoor", "outdoor", "close-up")
 TOPICS = np.random.default_rng(0).normal(size=(8, 768))

@@ -7,13 +7,13 @@ from sklearn.linear_model import LogisticRegression
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.forest.estimator import ForestClassifier
 from photoclass_plugin.models.classifier import take_rows
-from photoclass_plugin.models.fitting import deal_images
-from photoclass_plugin.models.graded import grow_graded
 from photoclass_plugin.models.head import Head, features_of, head_features
-from photoclass_plugin.models.labels import Example
 from photoclass_plugin.models.model import UNKNOWN, UNRELIABLE
-from photoclass_plugin.models.recipes import Recipe, Settings
-from photoclass_plugin.models.training import never_accepted, plan_facets, train_model
+from photoclass_plugin.research.training.fitting import deal_images
+from photoclass_plugin.research.training.graded import grow_graded
+from photoclass_plugin.research.training.labels import Example
+from photoclass_plugin.research.training.planning import never_accepted, plan_facets, train_model
+from photoclass_plugin.research.training.recipes import Recipe, Settings
 from tests.models.synthetic import CLASSES, examples, trained, vectors
 
 SMALL = Recipe(Settings(groups=["hsv_moments"], trees=3), {})

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from photoclass_plugin.errors import PhotoclassError
-from photoclass_plugin.models.labels import Example, read_labels
+from photoclass_plugin.research.training.labels import Example, read_labels
 
 PLAIN = "path,kind,scene,source\nx/é.jpg,photo,close-up|indoor,a\nx/b.png,text,,b\n"
 

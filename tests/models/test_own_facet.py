@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from photoclass_plugin.encoders import store
+from photoclass_plugin.encoders.networks import DINOV2, NETWORKS
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.features.groups import compute
 from photoclass_plugin.models.own_facet import OwnFacet, fit_own_facet
@@ -112,7 +114,7 @@ def test_identity_follows_what_was_taught_and_survives_a_file(model, tmp_path):
 
 def test_a_stale_or_damaged_file_is_refused(model, tmp_path, monkeypatch):
     model.save(file := tmp_path / "facet.npz")
-    monkeypatch.setitem(store.VERSIONS, "semantic", 99)
+    monkeypatch.setitem(NETWORKS, "semantic", replace(DINOV2, version=99))
     with pytest.raises(PhotoclassError, match="another version of the network"):
         OwnFacet.load(file)
     file.write_bytes(file.read_bytes()[:500])

@@ -4,7 +4,7 @@ import pytest
 
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.features.groups import feature_names
-from photoclass_plugin.models.recipes import NAMED, Settings, load_recipe
+from photoclass_plugin.research.training.recipes import NAMED, Settings, load_recipe
 
 
 def load(folder, text):

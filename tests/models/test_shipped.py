@@ -7,9 +7,9 @@ from PIL import Image, ImageDraw
 from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.media.decode import load
 from photoclass_plugin.models.files import SHIPPED, SHIPPED_FOLDER, load_model
-from photoclass_plugin.models.labels import SHIPPED_CLASSES, read_labels
-from photoclass_plugin.models.recipes import load_recipe
-from photoclass_plugin.models.versions import make_version
+from photoclass_plugin.research.training.augmentation import make_version
+from photoclass_plugin.research.training.labels import SHIPPED_CLASSES, read_labels
+from photoclass_plugin.research.training.recipes import load_recipe
 
 
 def guesses(name, paths, version="plain"):

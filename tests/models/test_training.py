@@ -10,12 +10,12 @@ from PIL import Image
 from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.folders import Home
-from photoclass_plugin.library.learn.labelled_vectors import labelled_vectors
-from photoclass_plugin.library.learn.training import train
 from photoclass_plugin.media.decode import load
 from photoclass_plugin.media.picture import Picture
 from photoclass_plugin.models.files import load_model
-from photoclass_plugin.models.versions import make_version
+from photoclass_plugin.research.labelled_vectors import labelled_vectors
+from photoclass_plugin.research.train import train
+from photoclass_plugin.research.training.augmentation import make_version
 
 COLOURS = {"red": (200, 40, 40), "blue": (40, 40, 200)}
 

@@ -5,7 +5,9 @@ import re
 import shutil
 import sys
 import webbrowser
+from pathlib import Path
 
+from filelock import FileLock
 from playwright.sync_api import expect
 
 from photoclass_plugin.web.server import serving
@@ -36,7 +38,7 @@ def search(page, text):
 def test_the_queue_is_cleared_and_undone_by_keyboard_alone(library, stock, visit):
     folder = stock(unsure=4, outdoor=1)
     page = visit("queue")
-    expect(page.locator("#reason")).to_have_text("70% of the vote, where 90% is needed.")
+    expect(page.locator("#reason")).to_contain_text("70%, is under the threshold for outdoor, 90%")
     expect(page.locator(".choice .share")).to_have_text(["30%", "70%", "0%"])
     seen = []
     for key in "13ns":
@@ -243,7 +245,7 @@ def test_the_private_file_leads_to_the_page(library, browser, monkeypatch):
 def test_an_empty_library_says_what_to_do_and_then_shows_a_scan(library, stock, visit):
     page = visit("queue")
     expect(page.locator("#queue-empty")).to_contain_text("photoclass scan FOLDER")
-    with library.workspace.lock("scan"):
+    with FileLock(Path(library.status().catalog_file).with_name("scan.lock")):
         visit("status")
         expect(page.locator("#scan")).to_be_visible()
         visit("queue")

@@ -1,16 +1,14 @@
 """The use cases behind the page: the queue, spot checks and the trade-off."""
 
 import shutil
+from contextlib import closing
 
 import numpy as np
 from PIL import Image
 
-from photoclass_plugin.catalog.vectors import save_vectors
+from photoclass_plugin.catalog.contents import save_vectors
+from photoclass_plugin.catalog.database import Catalog
 from photoclass_plugin.encoders.extraction import group_version
-from photoclass_plugin.library.review import spot_checks
-from photoclass_plugin.library.review.queue import review_queue, screenful
-from photoclass_plugin.library.review.tradeoff import queue_lengths
-from photoclass_plugin.records import no_progress
 from tests.looking import keywords, labels, names
 from tests.pictures import put
 
@@ -48,23 +46,23 @@ def test_bursts_copies_and_raw_twins_are_one_question(library, stock):
 def test_each_label_is_asked_once_and_missing_photos_never(library, stock):
     (stock(unsure=8, outdoor=2) / "unsure-3.jpg").unlink()
     stock()
-    shown, space = [], library.workspace
-    while questions := review_queue(space, "", 3, shown).questions:
+    shown = []
+    while questions := library.queue(limit=3, shown=shown).questions:
         shown += asked(questions)
     assert sorted(shown) == sorted((found.id, "scene") for found in library.search("state:review"))
     assert len(shown) == 7
 
 
-def test_the_largest_group_of_like_photos_comes_first_and_then_another(library, stock):
+def test_the_largest_group_of_like_photos_comes_first_and_then_another(library, stock, home):
     stock(unsure=6)
-    space, subjects = library.workspace, [0, 1, 1, 2, 2, 2]
+    subjects = [0, 1, 1, 2, 2, 2]
     embeddings = np.eye(768, dtype=np.float16)[subjects]
-    with space.catalog.write() as db:
+    with closing(Catalog(home / "catalog.sqlite")) as catalog, catalog.write() as db:
         stored = [(at, "decode", {"semantic": row}) for at, row in enumerate(embeddings, 1)]
         save_vectors(db, stored, {"semantic": group_version("semantic")})
 
     def order(limit, shown=()):
-        questions = review_queue(space, "", limit, shown).questions
+        questions = library.queue(limit=limit, shown=shown).questions
         return [subjects[photo_id - 1] for photo_id, _ in asked(questions)]
 
     assert order(3) == [2, 1, 0]
@@ -74,54 +72,52 @@ def test_the_largest_group_of_like_photos_comes_first_and_then_another(library, 
 def test_the_scene_waits_for_the_kind(library, stock, configure):
     configure("max_error = 0.005")  # Nothing is accepted.
     folder = stock(outdoor=3)
-    space = library.workspace
-    assert screenful(space, "", 9, None).piles == {("kind", "photo"): 3}
-    assert "at any confidence" in library.queue().questions[0].reason
+    assert library.grid(limit=9).piles == {("kind", "photo"): 3}
+    assert "is never accepted" in library.queue().questions[0].reason
     library.label("kind:photo", folder / "outdoor-0.jpg")
-    found = screenful(space, "", 9, ("scene", "outdoor"))
+    found = library.grid(pile=("scene", "outdoor"))
     assert found.piles == {("kind", "photo"): 2, ("scene", "outdoor"): 1}
     assert groups(found.queue) == [["outdoor-0.jpg"]]
-    after = screenful(space, "", 9, ("scene", "outdoor"), asked(found.queue.questions))
+    after = library.grid(pile=("scene", "outdoor"), shown=asked(found.queue.questions))
     assert after.pile == ("kind", "photo")
 
 
 def test_spot_checks_draw_each_written_keyword_once(library, stock):
     stock(outdoor=2, graphic=1, unsure=1, unsure_kind=1)
-    space = library.workspace
-    drawn = spot_checks.draw(space, 10)
+    drawn = library.draw_spot_checks(10)
     assert sorted((each.photos[0].path.name, each.facet) for each in drawn) == [
         ("graphic-0.jpg", "kind"),
         ("outdoor-0.jpg", "scene"),
         ("outdoor-1.jpg", "scene"),
     ]
     first, *rest = asked(drawn)
-    spot_checks.record(space, first, None)
-    assert sorted(asked(spot_checks.draw(space, 10))) == sorted(rest)
+    library.spot_check(*first, None)
+    assert sorted(asked(library.draw_spot_checks(10))) == sorted(rest)
     check = library.status().facets[first[1]].spot_check
     assert (check.checked, check.wrong) == (1, 0) and names(library, "state:confirmed") == []
 
 
 def test_one_early_mistake_does_not_tighten(library, stock):
     stock(outdoor=1)
-    spot_checks.record(library.workspace, (1, "scene"), "none")
+    library.spot_check(1, "scene", "none")
     scene = library.status().facets["scene"]
     assert scene.spot_check.interval[0] > 0.02 and not scene.tightened
 
 
 def test_tightening_holds_for_new_photos_until_it_is_lifted(library, stock, configure):
     configure("max_error = 0.1")
-    folder, space = stock(unsure=4, outdoor=4), library.workspace
-    for found in library.search():
+    folder = stock(unsure=6, outdoor=4)
+    for found in list(library.search())[:8]:
         wrong = found.path.name.startswith("unsure")
-        spot_checks.record(space, (found.id, "scene"), "indoor" if wrong else "outdoor")
+        last = library.spot_check(found.id, "scene", "indoor" if wrong else "outdoor")
     unsure, sure = put(folder / "new.jpg", "unsure", 9), put(folder / "sure.jpg", "outdoor", 9)
     stock()
-    assert keywords(unsure) == [] and keywords(sure) == keywords(folder / "unsure-0.jpg") != []
-    assert spot_checks.below_floor(space) == {"scene": 4}
+    assert keywords(unsure) == [] and keywords(sure) == keywords(folder / "unsure-5.jpg") != []
+    assert library.model_details()["facets"]["scene"]["below_threshold"] == 2
 
-    spot_checks.withdraw(space, (next(library.search([f"path:{folder}/unsure-0.jpg"])).id, "scene"))
+    library.withdraw(last)
     assert not library.status().facets["scene"].tightened
-    spot_checks.start_afresh(space, "scene", no_progress)
+    library.restart_spot_checks("scene")
     assert labels(library, unsure)["scene"] == ("outdoor", "accepted") and keywords(unsure)
     assert library.status().facets["scene"].spot_check is None
 
@@ -132,7 +128,7 @@ def test_the_trade_off_foretells_the_queue(library, stock, configure):
         library.label(answer, folder / "unsure-0.jpg")
     (folder / "unsure-1.jpg").unlink()
     stock()
-    lengths = queue_lengths(library.workspace)
+    lengths = library.queue_lengths()
     for max_error, waiting in ((0.02, 2), (0.1, 0), (0.005, 8)):
         configure(f"max_error = {max_error}")
         stock()

@@ -17,7 +17,7 @@ from werkzeug.wrappers import Response
 
 from photoclass_plugin import Library
 from photoclass_plugin.errors import PhotoclassError
-from photoclass_plugin.web import desk
+from photoclass_plugin.web import session
 from photoclass_plugin.web.guard import Guard
 from photoclass_plugin.web.server import serving
 from tests.looking import COMMAND, eventually, keywords, names, sidecar
@@ -81,7 +81,7 @@ def test_headers_keep_the_secret_and_the_photos_in(client):
 def test_photos_go_by_id_and_are_cached_by_content(stock, client):
     folder = stock(unsure=1)
     (photo,) = client.ask("photos", search="")["photos"]
-    current = client.request(f"api/photos/{photo['id']}/small?v={photo['version']}")
+    current = client.request(f"api/photos/{photo['id']}/small?v={photo['checksum']}")
     assert "immutable" in current.headers["Cache-Control"] and current.data[:2] == b"\xff\xd8"
     assert client.request("api/photos/1/small?v=old").headers["Cache-Control"] == "no-store"
     for path in ("2/small", f"{10**30}/small", "1/huge", "unsure-0.jpg/small"):
@@ -97,7 +97,7 @@ def test_photos_go_by_id_and_are_cached_by_content(stock, client):
         ("answer", ANSWER | {"photos": {"indoor": [10**30]}}, "less than"),
         ("answer-all", {"facet": "scene", "answer": "indoor", "search": "like:a"}, "selects none"),
         ("check", {"facet": "mood", "photo": 1, "answer": "glad"}, "Unknown facet"),
-        ("undo", {"deed": "never"}, "too long ago"),
+        ("undo", {"entry": "never"}, "too long ago"),
         ("roll-back", {}, "Nothing has been learnt"),
         ("facets", {"facet": "Scene", "classes": [["a", ""]], "by_words": False}, "already"),
         ("facets", {"facet": "pet", "classes": [], "by_words": False}, "at least one class"),
@@ -117,17 +117,17 @@ def test_a_bad_order_names_its_cause_and_changes_nothing(
 def test_an_order_sent_twice_is_carried_out_once(library, stock, client):
     stock(unsure=1)
     assert client.order("answer", **ANSWER) == client.order("answer", **ANSWER)
-    client.order("undo", deed="k")
+    client.order("undo", entry="k")
     assert names(library, "state:review") == ["unsure-0.jpg"]
 
 
 def test_old_answers_make_room_but_the_newest_can_be_undone(library, stock, client, monkeypatch):
-    monkeypatch.setattr(desk, "UNDOABLE_LABELS", 2)
+    monkeypatch.setattr(session, "UNDOABLE_LABELS", 2)
     stock(unsure=3)
     client.order("answer-all", key="old", facet="scene", answer="indoor", search="")
     client.order("answer-all", key="new", facet="scene", answer="outdoor", search="")
-    assert "too long ago" in client.order("undo", deed="old")["error"]
-    client.order("undo", deed="new")
+    assert "too long ago" in client.order("undo", entry="old")["error"]
+    client.order("undo", entry="new")
     assert len(names(library, "indoor")) == 3
 
 

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from photoclass_plugin.errors import FileError
-from photoclass_plugin.library.review.thumbnails import SIDES, Cache, Thumbnails, render
+from photoclass_plugin.media.thumbnails import render
+from photoclass_plugin.search.thumbnails import Cache
+from photoclass_plugin.web.browsing import SIDES
 from tests.pictures import put
 
 
@@ -20,30 +22,30 @@ def opened(jpeg):
 def test_copies_share_a_private_thumbnail_that_outlasts_the_file(library, stock, home):
     for name in ("a.jpg", "copy.jpg"):
         put(stock.folder / name, "outdoor", size=(1800, 900), taken="2024-05-01 12:00:00")
-    folder, thumbnails = stock(), Thumbnails(library.workspace)
-    small = thumbnails.get(1, "small")
+    folder = stock()
+    small = library.thumbnail(1, SIDES["small"])
     assert opened(small.jpeg).size == (384, 192) and not opened(small.jpeg).getexif()
-    assert opened(thumbnails.get(1, "large").jpeg).size == (1600, 800)
+    assert opened(library.thumbnail(1, SIDES["large"]).jpeg).size == (1600, 800)
     for photo in folder.glob("*.jpg"):
         photo.unlink()
-    assert thumbnails.get(2, "small") == small
+    assert library.thumbnail(2, SIDES["small"]) == small
     cache = home / "cache/thumbnails"
     assert len(list(cache.iterdir())) == 2
     assert os.name == "nt" or not any(p.stat().st_mode & 0o077 for p in (cache, *cache.iterdir()))
 
 
 def test_an_edited_file_is_not_cached_as_the_old_picture(library, stock, home):
-    photo, thumbnails = stock(outdoor=1) / "outdoor-0.jpg", Thumbnails(library.workspace)
-    old_version = thumbnails.versions([1])[1]
+    photo = stock(outdoor=1) / "outdoor-0.jpg"
+    old_checksum = library.checksums([1])[1]
     photo.write_text("damaged")
     with pytest.raises(FileError, match="not a picture"):
-        thumbnails.get(1, "small")
+        library.thumbnail(1, SIDES["small"])
     put(photo, "indoor", size=(64, 64))
-    assert thumbnails.get(1, "small").version is None
+    assert library.thumbnail(1, SIDES["small"]).checksum is None
     assert not list(home.glob("cache/thumbnails/*"))
     stock()
     (found,) = library.search()
-    assert thumbnails.get(found.id, "small").version not in (None, old_version)
+    assert library.thumbnail(found.id, SIDES["small"]).checksum not in (None, old_checksum)
 
 
 @pytest.mark.parametrize("pattern", ["images/heic_IMG_2927.HEIC", "images/raw_*", "camera/Nikon*"])

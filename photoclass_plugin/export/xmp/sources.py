@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import access, following, seeding, sidecars
+from photoclass_plugin.export.xmp import access, copied_values, seeding, sidecars
 from photoclass_plugin.export.xmp.changes import Draft, LastWritten
 from photoclass_plugin.export.xmp.lists import (
     HIERARCHY,
@@ -64,7 +64,7 @@ class Sources:
 
     def digests(self, file: Path, seed: Seed) -> Lists:
         """For `Record.seeded`."""
-        found = following.digests(seed.packet)
+        found = copied_values.digests(seed.packet)
         if (mode := self.mode(file)) != _USUAL_MODE:
             found[_MODE] = [f"{mode:o}"]
         return found
@@ -91,10 +91,10 @@ class Sources:
             last = self._first_digests(record, packet)
         lists = read_lists(seed.packet)
         values = {name: digests for name, digests in last.items() if name != _MODE}
-        if following.follow_values(packet, seed.packet, values):
+        if copied_values.follow_values(packet, seed.packet, values):
             draft.reseeded()
-        following.follow_keywords(packet, lists, last, draft.lists, _ours(record))
-        following.start_tags_list(packet, lists, last)
+        copied_values.follow_keywords(packet, lists, last, draft.lists, _ours(record))
+        copied_values.start_tags_list(packet, lists, last)
         return replace(record, seeded=self.digests(file, seed))
 
     def _follow_started_lists(self, file: Path, draft: Draft) -> Record:
@@ -109,23 +109,23 @@ class Sources:
         except XmpError:
             return replace(record, seeded=last)
         if last is not None:
-            following.follow_keywords(packet, lists, last, started, _ours(record))
+            copied_values.follow_keywords(packet, lists, last, started, _ours(record))
         copied = dict(record.copied)
         for name in started:  # So that undo still knows them for copies.
             was, now = draft.lists[name], packet.items(name)
             kept = [item for item in copied.pop(name, ()) if item in now or item not in was]
             if items := kept + [item for item in now if item not in was]:
                 copied[name] = items
-        return replace(record, copied=copied, seeded=following.list_digests(lists))
+        return replace(record, copied=copied, seeded=copied_values.list_digests(lists))
 
     def _first_digests(self, record: Record, packet: Packet) -> Lists:
         """Version 1 kept none. What is still as it is inside the photo, we must have copied."""
         if record.seed == _EMPTY_SEED:
             return {}
-        held = following.digests(packet)
-        inside = following.digests(seeding.users_packet(self._blocks))
+        held = copied_values.digests(packet)
+        inside = copied_values.digests(seeding.users_packet(self._blocks))
         copied = {name: value for name, value in inside.items() if held.get(name) == value}
-        return following.digests(seeding.seed(self._blocks, self._host).packet) | copied
+        return copied_values.digests(seeding.seed(self._blocks, self._host).packet) | copied
 
     def _other(self, file: Path) -> Sidecar | None:
         """Hosts look for the long name first, so only that hides the short one."""

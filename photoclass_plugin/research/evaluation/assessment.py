@@ -7,16 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
+from photoclass_plugin.encoders.networks import DINOV2
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.features.blank import is_blank
 from photoclass_plugin.models.bounds import error_interval
 from photoclass_plugin.models.classifier import Vectors
-from photoclass_plugin.models.labels import Example, Labels
 from photoclass_plugin.models.model import FacetModel, Model
 from photoclass_plugin.records import Facet
 from photoclass_plugin.research.evaluation.outcomes import Outcomes, Rejection, share
 from photoclass_plugin.research.evaluation.samples import Sample, categories
 from photoclass_plugin.research.evaluation.tables import Cell, Table, number
+from photoclass_plugin.research.training.labels import Example, Labels
 
 RATES = (0, 0.05, 0.1, 0.2, 0.3, 0.5)
 BLANK = "a blank frame"
@@ -35,7 +36,7 @@ class FacetEvaluation:
         # Not `part.columns`, which leaves out unused groups: they may be the masked ones.
         inputs = dict(sample.vectors)
         if part.head:
-            inputs["semantic"] = part.head.features(inputs["semantic"])
+            inputs[DINOV2.name] = part.head.features(inputs[DINOV2.name])
         outcomes = Outcomes(
             sample,
             part.forest,

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from photoclass_plugin.models.classifier import Vectors
-from photoclass_plugin.models.labels import Example
 from photoclass_plugin.records import Facet, Progress
 from photoclass_plugin.research.evaluation.forests_paper import FORESTS, forests_paper
 from photoclass_plugin.research.evaluation.group_worth import comparisons, group_worth
 from photoclass_plugin.research.evaluation.pictorial_paper import classifiers, pictorial_paper
 from photoclass_plugin.research.evaluation.samples import Sample
 from photoclass_plugin.research.evaluation.trials import TRIALS, Study
+from photoclass_plugin.research.training.labels import Example
 
 
 @dataclass(frozen=True)

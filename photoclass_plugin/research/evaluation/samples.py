@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from photoclass_plugin.encoders.networks import DINOV2
 from photoclass_plugin.features import groups as features
 from photoclass_plugin.models.classifier import Vectors, take_rows
-from photoclass_plugin.models.labels import Example
 from photoclass_plugin.records import Facet
+from photoclass_plugin.research.training.labels import Example
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,7 @@ def categories(feature_names: Sequence[str], groups: Sequence[str]) -> np.ndarra
     codes = {
         name
         for group in groups
-        if group != "semantic"
+        if group != DINOV2.name
         for name, is_code in zip(
             features.feature_names(group), features.categorical(group), strict=True
         )

@@ -21,12 +21,12 @@ export async function ask(path, message) {
 
 export const newKey = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
-/** Sends an order until it has been carried out. Its key keeps it from being carried out twice. */
-export async function perform(path, order, onProgress = () => {}) {
-  order = { key: newKey(), ...order };
+/** Sends a request until it has been carried out. Its key keeps it from being carried out twice. */
+export async function perform(path, request, onProgress = () => {}) {
+  request = { key: newKey(), ...request };
   try {
     for (;;) {
-      const reply = await ask(path, order);
+      const reply = await ask(path, request);
       if (!reply.running) return reply;
       onProgress(reply.running);
     }

@@ -70,17 +70,17 @@ async function create(event) {
   const classes = $$("#new-classes .row")
     .map((row) => $$("input", row).map((input) => input.value.trim()))
     .filter(([name]) => name);
-  const order = { facet: form.facet.value.trim(), classes, by_words: form.how.value === "words" };
+  const request = { facet: form.facet.value.trim(), classes, by_words: form.how.value === "words" };
   $("#facet-fault").hidden = true;
   try {
-    await perform("facets", order);
+    await perform("facets", request);
   } catch (error) {
     return Object.assign($("#facet-fault"), { hidden: false, textContent: error.message });
   }
   form.reset();
   await refreshStatus();
-  if (order.by_words) return learn();
-  notify(`Created ${order.facet}. Now pick examples of each class.`);
+  if (request.by_words) return learn();
+  notify(`Created ${request.facet}. Now pick examples of each class.`);
   $("#own-facets article:last-child .class-row .button")?.focus();
 }
 

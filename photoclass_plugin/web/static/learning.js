@@ -9,13 +9,13 @@ import { settled } from "./outbox.js";
 let busy = false;
 
 /** Runs after the answers given so far are saved. `describe` turns the reply into a notice. */
-export async function runJob(path, order, task, describe) {
+export async function runJob(path, request, task, describe) {
   if (busy) return;
   setBusy(true);
   showProgress({ task });
   try {
     await settled();
-    const reply = await perform(path, order, (step) => showProgress(step && { task, ...step }));
+    const reply = await perform(path, request, (step) => showProgress(step && { task, ...step }));
     notify(describe(reply));
     warn(reply.warning);
   } catch (error) {

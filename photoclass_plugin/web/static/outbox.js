@@ -17,14 +17,14 @@ export const settled = () => last;
  * Resolves to the server's reply, or to null if the change was dropped.
  * `restore` puts the screen back, and returns true if nothing then needs to be loaded again.
  */
-export function send(path, order, what, restore = () => false) {
-  const deed = { key: newKey(), what, restore };
-  remember(deed);
+export function send(path, request, what, restore = () => false) {
+  const entry = { key: newKey(), what, restore };
+  remember(entry);
   return enqueue(async () => {
-    const reply = await deliver(path, { ...order, key: deed.key }, what);
-    deed.dropped = !reply;
-    if (!reply && history.includes(deed)) {
-      history.splice(history.indexOf(deed), 1);
+    const reply = await deliver(path, { ...request, key: entry.key }, what);
+    entry.dropped = !reply;
+    if (!reply && history.includes(entry)) {
+      history.splice(history.indexOf(entry), 1);
       if (!restore()) reportUpheaval();
     }
     return reply;
@@ -32,20 +32,20 @@ export function send(path, order, what, restore = () => false) {
 }
 
 /** Also for steps that the server never hears of, such as a skip. */
-export function remember(deed) {
-  history.push(deed);
+export function remember(entry) {
+  history.push(entry);
   render();
 }
 
 export async function undo() {
-  const deed = history.pop();
-  if (!deed) return;
-  const restored = deed.restore();
+  const entry = history.pop();
+  if (!entry) return;
+  const restored = entry.restore();
   render();
-  const order = { key: newKey(), deed: deed.key };
-  const withdraw = () => deed.dropped || deliver("undo", order, `undoing ${deed.what}`);
-  const undone = !deed.key || (await enqueue(withdraw));
-  if (undone) notify(`Undone: ${deed.what}.`);
+  const request = { key: newKey(), entry: entry.key };
+  const withdraw = () => entry.dropped || deliver("undo", request, `undoing ${entry.what}`);
+  const undone = !entry.key || (await enqueue(withdraw));
+  if (undone) notify(`Undone: ${entry.what}.`);
   if (!restored || !undone) reportUpheaval();
 }
 
@@ -60,10 +60,10 @@ function enqueue(task) {
   return last;
 }
 
-async function deliver(path, order, what) {
+async function deliver(path, request, what) {
   for (;;) {
     try {
-      const reply = await perform(path, order, showProgress);
+      const reply = await perform(path, request, showProgress);
       warn(reply.warning);
       return reply;
     } catch (error) {
@@ -89,7 +89,7 @@ async function wantsRetry(text) {
 function render() {
   const stuck = !$("#unsaved").hidden;
   const waiting = stuck ? `${counted(unsaved, "change")} not saved` : "Saving…";
-  $("#saving").textContent = unsaved ? waiting : history.some((deed) => deed.key) ? "Saved" : "";
+  $("#saving").textContent = unsaved ? waiting : history.some((entry) => entry.key) ? "Saved" : "";
   dim($("#undo"), !history.length);
   $("#undo").title = history.length ? `Undo ${history.at(-1).what}` : "";
 }

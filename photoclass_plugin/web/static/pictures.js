@@ -3,7 +3,7 @@
 import { ask } from "./api.js";
 import { el, icon } from "./dom.js";
 
-const pathOf = (photo, size) => `photos/${photo.id}/${size}?v=${photo.version}`;
+const pathOf = (photo, size) => `photos/${photo.id}/${size}?v=${photo.checksum}`;
 
 /** A frame that holds the photo, or why it cannot be shown. `loaded` resolves to which. */
 export function frame(photo, size) {

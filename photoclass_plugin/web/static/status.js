@@ -87,7 +87,7 @@ function spotCheckText(check) {
     `The error is ${percent(check.wrong / check.checked, 1)}, with a 95% interval of ${low} to ${high}.`;
 }
 
-function tightenedCard({ name: facet, below_floor: weak, spot_check: check }) {
+function tightenedCard({ name: facet, below_threshold: weak, spot_check: check }) {
   const labels = counted(weak, "keyword");
   const takeBack = async () => {
     const text = "They are removed from the photos’ XMP and return to the queue. Your own answers stay.";

@@ -1,0 +1,269 @@
+"""The Python API. The commands and the page do everything through it."""
+
+from __future__ import annotations
+
+import copy
+import os
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from photoclass_plugin import workflows
+from photoclass_plugin.encoders.warming import load_decoders, load_decoders_and_network
+from photoclass_plugin.folders import Home
+from photoclass_plugin.records import Asked, Pile, Progress, Result, State, Terms, no_progress
+from photoclass_plugin.reports import (
+    Grid,
+    Learning,
+    Question,
+    Queue,
+    Receipt,
+    Report,
+    Status,
+    Thumbnail,
+)
+from photoclass_plugin.workflows.workspace import Workspace
+
+if TYPE_CHECKING:
+    from photoclass_plugin.classify.explaining import Explanation as Explanation
+    from photoclass_plugin.classify.explaining import FacetExplanation as FacetExplanation
+    from photoclass_plugin.research.evaluation.assessment import Evaluation as Evaluation
+    from photoclass_plugin.research.evaluation.experiments import Experiments as Experiments
+    from photoclass_plugin.research.evaluation.tables import Table as Table
+    from photoclass_plugin.research.train import Training as Training
+    from photoclass_plugin.workflows.inspect import Features
+
+File = str | os.PathLike[str]
+Files = File | Iterable[File]
+
+
+def _ignore(_: object) -> None:
+    pass
+
+
+class Library:
+    """One catalog with its config and models. Use it in a `with` block, or call `close`.
+
+    `home` stands in for `$PHOTOCLASS_HOME`, and `model` for the config's setting.
+    """
+
+    def __init__(
+        self,
+        home: File | None = None,
+        *,
+        model: File | None = None,
+        progress: Progress = no_progress,
+    ) -> None:
+        self._space = Workspace(Home.locate(home), model, progress)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._space.close()
+
+    def reporting_to(self, progress: Progress) -> Self:
+        """The same library, with another listener for its progress."""
+        other = copy.copy(self)
+        other._space = self._space.reporting_to(progress)
+        return other
+
+    # Tagging
+
+    def scan(self, folders: Files = (), *, dry_run: bool = False, restore: bool = False) -> Report:
+        """Classifies what is new or changed, and writes catalog and XMP. Remembers its folders."""
+        if not self._space.home.catalog_file.exists() and self._space.wanted_model == "default":
+            self._space.workers.warm_up(load_decoders_and_network)  # Every picture will be new.
+        return workflows.scan.scan(self._space, _several(folders), dry_run, restore)
+
+    def watch(
+        self,
+        folders: Files = (),
+        *,
+        stop: threading.Event | None = None,
+        on_report: Callable[[Report], None] = _ignore,
+    ) -> None:
+        """Scans, then keeps watching until `stop` is set."""
+        workflows.watch.watch(self._space, _several(folders), stop or threading.Event(), on_report)
+
+    def forget(self, folder: File) -> None:
+        """Stops scanning a folder. Its photos count as gone; their labels and XMP stay."""
+        workflows.folders.forget(self._space, folder)
+
+    def undo(self, terms: Terms = (), *, everything: bool = False, apply: bool = False) -> Report:
+        """Previews taking back our XMP for a search, for everything, or else for the last run."""
+        return workflows.undo.undo(self._space, terms, everything, apply)
+
+    def service(self, system: str, folders: Files = ()) -> tuple[str, str]:
+        """A "systemd" or "launchd" unit that keeps `watch` running, and how to install it."""
+        return workflows.service.unit(system, _several(folders)), workflows.service.STEPS[system]
+
+    # Looking at files, which touches neither them nor the catalog
+
+    def classify(self, files: Files) -> Iterator[Result]:
+        return workflows.inspect.classify(self._space, _several(files))
+
+    def features(self, files: Files, sets: str | Iterable[str] = "forests68") -> Iterator[Features]:
+        names = [sets] if isinstance(sets, str) else sets
+        return workflows.inspect.features(self._space, _several(files), names)
+
+    def explain(self, file: File) -> Explanation:
+        """The votes, why each label was accepted or rejected, and what weighed most."""
+        return workflows.inspect.explain(self._space, file)
+
+    # Finding
+
+    def search(
+        self,
+        terms: Terms = (),
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        on_note: Callable[[str], None] = _ignore,
+    ) -> Iterator[Result]:
+        """Without a limit, `like:` and `about:` give the best hundred."""
+        return workflows.find.search(self._space, terms, limit, offset, on_note)
+
+    def paths(
+        self,
+        terms: Terms = (),
+        *,
+        limit: int | None = None,
+        on_note: Callable[[str], None] = _ignore,
+    ) -> Iterator[str]:
+        """The same photos as `search` gives, and much sooner for leaving out their labels."""
+        return workflows.find.paths(self._space, terms, limit, on_note)
+
+    def ids(self, terms: Terms = ()) -> list[int]:
+        return workflows.find.matching_ids(self._space, terms)
+
+    def photos(self, ids: Collection[int]) -> list[Result]:
+        return workflows.find.by_id(self._space, ids)
+
+    def count(self, terms: Terms = ()) -> tuple[int, dict[tuple[str, str | None, State], int]]:
+        """The matching photos, and their labels by facet, class and state."""
+        return workflows.find.count(self._space, terms)
+
+    def search_terms(self) -> list[str]:
+        """For completion."""
+        return workflows.find.known_terms(self._space)
+
+    def thumbnail(self, photo_id: int, side: int) -> Thumbnail:
+        return self._space.thumbnails.get(photo_id, side)
+
+    def checksums(self, photo_ids: Collection[int]) -> dict[int, str]:
+        """For caching thumbnails: a short text for each photo that changes when its bytes do."""
+        return self._space.thumbnails.checksums(photo_ids)
+
+    def prepare_thumbnails(self) -> None:
+        """Starts the workers in the background."""
+        self._space.workers.warm_up(load_decoders)
+
+    def status(self) -> Status:
+        return workflows.status.status(self._space)
+
+    def model_details(self) -> dict[str, Any]:
+        return workflows.status.model_details(self._space)
+
+    # Answering
+
+    def label(self, label: str, files: Files) -> Report:
+        """The owner's decision, as FACET:CLASS or FACET:none."""
+        return workflows.answer.label(self._space, label, _several(files))
+
+    def unlabel(self, facet: str, files: Files) -> Report:
+        """Takes the owner's decision back, so that the model's guess stands again."""
+        return workflows.answer.unlabel(self._space, facet, _several(files))
+
+    def answer(self, ids_by_label: Mapping[str, Iterable[int]]) -> Receipt:
+        """As `label`, for photos by their ids. `withdraw` takes it back."""
+        return workflows.answer.answer(self._space, ids_by_label)
+
+    def spot_check(self, photo_id: int, facet: str, class_name: str | None) -> Receipt:
+        """Counts towards the measured error, and answers. None is "either is fine"."""
+        return workflows.answer.spot_check(self._space, (photo_id, facet), class_name)
+
+    def withdraw(self, receipt: Receipt) -> Report:
+        return workflows.answer.withdraw(self._space, receipt)
+
+    def queue(self, terms: Terms = (), *, limit: int = 20, shown: Sequence[Asked] = ()) -> Queue:
+        """The questions whose answers would teach the most, but for those already `shown`."""
+        return workflows.ask.queue(self._space, terms, limit, shown)
+
+    def grid(
+        self,
+        terms: Terms = (),
+        *,
+        limit: int = 20,
+        pile: Pile | None = None,
+        shown: Sequence[Asked] = (),
+    ) -> Grid:
+        """Questions that share one facet and guess: `pile`, or else the commonest."""
+        return workflows.ask.grid(self._space, terms, limit, pile, shown)
+
+    def draw_spot_checks(self, count: int) -> list[Question]:
+        return workflows.ask.draw_spot_checks(self._space, count)
+
+    def queue_lengths(self) -> dict[str, dict[float, int]]:
+        """By facet, how long the queue would be at other values of `max_error`."""
+        return workflows.ask.queue_lengths(self._space)
+
+    # Changing the models
+
+    def add_facet(
+        self, name: str, classes: Sequence[str], words: bool | Mapping[str, str] = False
+    ) -> None:
+        workflows.facets.add(self._space, name, classes, words)
+
+    def learn(self) -> Learning:
+        """Adapts the models to the owner's answers, and applies those that prove better."""
+        return workflows.retrain.learn(self._space, again=True)
+
+    def roll_back(self) -> Learning:
+        """Returns to the models from before the last training run that changed any."""
+        return workflows.retrain.roll_back(self._space)
+
+    def take_back_weak_tags(self, facet: str) -> Report:
+        """Returns to the queue what the threshold raised by spot checks would now reject."""
+        return workflows.relabel.take_back_weak_tags(self._space, facet)
+
+    def restart_spot_checks(self, facet: str) -> Report:
+        return workflows.relabel.restart_spot_checks(self._space, facet)
+
+    # Research
+
+    def train(
+        self, labels: File, output: File | None = None, *, recipe: File = "default"
+    ) -> Training:
+        """Makes a model file from class folders or a CSV: by default, among the user's models."""
+        from photoclass_plugin.research.train import train
+
+        file = Path(output or self._space.home.models / f"{Path(labels).resolve().stem}.npz")
+        return train(Path(labels), file, recipe=os.fspath(recipe), **self._research_settings())
+
+    def evaluate(self, labels: File, *, report: File | None = None) -> Evaluation:
+        """Measures the model in use on class folders or a CSV. `report` names an HTML file."""
+        from photoclass_plugin.research.evaluate import evaluate
+
+        model, file = self._space.models().model, Path(report) if report else None
+        return evaluate(Path(labels), model=model, report=file, **self._research_settings())
+
+    def experiments(self, labels: File, *, report: File | None = None) -> Experiments:
+        """Reruns both papers' experiments on class folders or a CSV."""
+        from photoclass_plugin.research.evaluate import run_experiments
+
+        space, file = self._space, Path(report) if report else None
+        return run_experiments(Path(labels), home=space.home, progress=space.progress, report=file)
+
+    def _research_settings(self) -> dict[str, Any]:
+        space, config = self._space, self._space.config
+        settings = {"max_error": config.max_error, "network_folder": config.network_folder}
+        return {"home": space.home, "progress": space.progress, **settings}
+
+
+def _several(files: Files) -> Iterable[File]:
+    return [files] if isinstance(files, str | os.PathLike) else files

@@ -1,0 +1,48 @@
+"""The vectors of training images, by hash. They need not be in the library or its catalog."""
+
+import sqlite3
+from pathlib import Path
+
+import numpy as np
+
+from photoclass_plugin.encoders.extraction import group_version
+from photoclass_plugin.folders import private_folder
+
+Found = dict[tuple[str, str], np.ndarray]
+"""One image's vectors, by variant and group."""
+
+
+class TrainingCache:
+    def __init__(self, folder: Path) -> None:
+        self._database = sqlite3.connect(private_folder(folder) / "training.sqlite", timeout=60)
+        self._database.executescript(
+            """
+            PRAGMA journal_mode = WAL;
+            PRAGMA synchronous = NORMAL;
+            CREATE TABLE IF NOT EXISTS vector (
+                digest TEXT, version TEXT, feature_group TEXT, group_version INTEGER,
+                dtype TEXT, data BLOB, PRIMARY KEY (digest, version, feature_group)
+            );
+            """
+        )
+
+    def get(self, digest: str, keys: list[tuple[str, str]]) -> Found:
+        rows = self._database.execute("SELECT * FROM vector WHERE digest = ?", (digest,))
+        return {
+            (variant, group): np.frombuffer(data, dtype)
+            for _, variant, group, made_by, dtype, data in rows
+            if (variant, group) in keys and made_by == group_version(group)
+        }
+
+    def put(self, digest: str, vectors: Found) -> None:
+        with self._database:
+            self._database.executemany(
+                "INSERT OR REPLACE INTO vector VALUES (?, ?, ?, ?, ?, ?)",
+                [
+                    (digest, variant, group, group_version(group), v.dtype.str, v.tobytes())
+                    for (variant, group), v in vectors.items()
+                ],
+            )
+
+    def close(self) -> None:
+        self._database.close()

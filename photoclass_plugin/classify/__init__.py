@@ -1,0 +1,1 @@
+"""The step that turns vectors into predictions."""

@@ -1,0 +1,90 @@
+"""Predictions from vectors, for new photos and again when the models or `max_error` change."""
+
+from collections.abc import Collection
+
+from photoclass_plugin.catalog import contents, labels, photos
+from photoclass_plugin.catalog.database import Catalog, Condition, batched
+from photoclass_plugin.classify.accepting import is_blank, take_guesses
+from photoclass_plugin.labels import PhotoLabels
+from photoclass_plugin.models.active import ActiveModels
+from photoclass_plugin.records import Progress
+
+BATCH = 2000
+
+
+def classify_stored(
+    catalog: Catalog, models: ActiveModels, within: Condition, progress: Progress
+) -> int:
+    """Classifies again what other models classified, as far as its vectors are stored."""
+    stale = photos.not_classified_by(models.identity) & within
+    return sum(
+        _classify_page(catalog, models, {photo.id: photo.content_id for photo in page})
+        for page in photos.pages(catalog, stale, BATCH, progress, "Applying the model")
+    )
+
+
+def _classify_page(catalog: Catalog, models: ActiveModels, content_ids: dict[int, int]) -> int:
+    with catalog.read() as db:
+        wanted = set(content_ids.values())
+        vectors = contents.load_vectors(db, wanted, models.versions, models.model.previews)
+    ready = [at for at, content in content_ids.items() if models.can_classify(vectors[content])]
+    made = models.guess([vectors[content_ids[photo_id]] for photo_id in ready])
+    guessed = dict(zip(ready, made, strict=True))
+    with catalog.write() as db:
+        labels.revise(db, ready, lambda at, photo: take_guesses(photo, guessed[at], models))
+        for blank in (False, True):
+            ids = [photo_id for photo_id in ready if is_blank(guessed[photo_id]) == blank]
+            photos.update_many(db, ids, classified_by=models.identity, blank=blank)
+    return len(ready)
+
+
+def reject_other_models(
+    catalog: Catalog, models: ActiveModels, dropped: Collection[str] = ()
+) -> None:
+    """Leaves what other models predicted to the active ones, sure or not.
+
+    In the `dropped` facets, that holds even if no model is active.
+    """
+
+    def reject(_: int, photo: PhotoLabels) -> None:
+        for facet in photo.predictions.keys() & identities.keys():
+            if not identities[facet]:
+                del photo.predictions[facet]
+            elif (old := photo.predictions[facet]).model != identities[facet]:
+                photo.predictions[facet] = old._replace(accepted=False)
+
+    identities = dict.fromkeys(dropped, "") | {
+        f: each.identity for f, each in models.by_facet.items()
+    }
+    with catalog.read() as db:
+        standing = labels.predicted_by_others(db, identities)
+    for batch in batched(standing, BATCH):
+        with catalog.write() as db:
+            labels.revise(db, batch, reject)
+            photos.mark_unclassified(db, photos.with_id(batch))
+
+
+def apply_thresholds(
+    catalog: Catalog, models: ActiveModels, tightened: Collection[str] = ()
+) -> int:
+    """Accepts or rejects stored predictions anew. Returns the number of photos that changed.
+
+    Tags already given need only meet the model's own threshold, but for the `tightened` facets.
+    """
+
+    def needed(facet: str, name: str | None, accepted: bool) -> float:
+        return models.threshold(facet, name, tightened=not accepted or facet in tightened)
+
+    def reconsider(_: int, photo: PhotoLabels) -> None:
+        for facet, each in photo.predictions.items():
+            if identities.get(facet) == each.model and not each.refusal:
+                accepted = each.confidence >= needed(facet, each.class_name, each.accepted)
+                photo.predictions[facet] = each._replace(accepted=accepted)
+
+    identities = {facet: each.identity for facet, each in models.by_facet.items()}
+    with catalog.read() as db:
+        changing = labels.on_wrong_side(db, identities, needed)
+    for batch in batched(changing, BATCH):
+        with catalog.write() as db:
+            labels.revise(db, batch, reconsider)
+    return len(changing)

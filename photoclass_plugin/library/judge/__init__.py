@@ -1,1 +1,0 @@
-"""From vectors to guesses, and from guesses and answers to labels."""

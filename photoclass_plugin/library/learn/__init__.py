@@ -1,1 +1,0 @@
-"""Making and measuring models: from labelled images, or from the owner's answers."""

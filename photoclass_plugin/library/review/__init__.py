@@ -1,1 +1,0 @@
-"""The owner's answers, and what to ask for them."""

@@ -1,1 +1,0 @@
-"""Finding photos, and getting them into the catalog: once, or for as long as the daemon runs."""

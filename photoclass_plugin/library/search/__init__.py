@@ -1,1 +1,0 @@
-"""Listing, counting and ranking photos."""

@@ -1,1 +1,0 @@
-"""Keeping XMP and the catalog in step, in both directions."""

@@ -1,0 +1,95 @@
+"""The models that label a photo together: the chosen one as learnt, and the user's own facets."""
+
+import math
+from collections.abc import Sequence
+
+from photoclass_plugin.config import Config
+from photoclass_plugin.encoders.extraction import group_version
+from photoclass_plugin.encoders.networks import DINOV2, SIGLIP, Network
+from photoclass_plugin.models.classifier import Classifier, Vectors, stack
+from photoclass_plugin.models.files import load_model
+from photoclass_plugin.models.store import ActiveRecord, ModelStore, was_fitted_to
+from photoclass_plugin.records import OWN_MODEL, Facet, Guess, Thresholds, digest
+
+Guesses = dict[str, Guess | None]
+"""By facet. None for no guess; no key where a model has yet to see the photo."""
+
+
+class ActiveModels:
+    def __init__(
+        self, source: str, config: Config, store: ModelStore, record: ActiveRecord
+    ) -> None:
+        self.source, self.config, self.learnt = source, config, record.learnt
+        self.original = load_model(source)
+        adapted = self.learnt.get(digest(self.original.identity))
+        self.model = load_model(store.folder / adapted) if adapted else self.original
+        self.facets = config.with_own_facets(self.model.facets)
+        self.own_facets = self.facets[len(self.model.facets) :]
+
+        self.classifiers: list[Classifier] = [self.model]
+        for facet in self.own_facets:
+            if file := self.learnt.get(self.key(facet)):
+                from photoclass_plugin.models.own_facet import OwnFacet
+
+                self.classifiers.append(OwnFacet.load(store.folder / file))
+        self.by_facet = {facet.name: each for each in self.classifiers for facet in each.facets}
+        self.thresholds: dict[str, Thresholds] = {}
+        for classifier in self.classifiers:
+            self.thresholds |= classifier.thresholds(config.max_error)
+        self.minimum_thresholds = record.minimum_thresholds.get(self.original.identity, {})
+
+        groups = dict.fromkeys(group for each in self.classifiers for group in each.groups)
+        self.versions = {group: group_version(group) for group in groups}
+        self.identity = digest(([each.identity for each in self.classifiers], self.versions))
+
+    def key(self, facet: Facet) -> str:
+        """Under which the record names what was learnt for a facet."""
+        return (
+            OWN_MODEL + facet.name if facet in self.own_facets else digest(self.original.identity)
+        )
+
+    def definition(self, facet: Facet) -> object:
+        """What a learnt file depends on besides the answers."""
+        if facet not in self.own_facets:
+            return self.original.identity
+        descriptions = self.config.facets[facet.name].descriptions
+        return facet.name, facet.classes, descriptions, self.network_for(facet).version
+
+    def unfitted_facets(self) -> list[Facet]:
+        """The user's facets that have no model, or one from before their definition changed."""
+        return [
+            facet
+            for facet in self.own_facets
+            if not was_fitted_to(self.learnt.get(self.key(facet), ""), self.definition(facet))
+        ]
+
+    def network_for(self, own_facet: Facet) -> Network:
+        return SIGLIP if self.config.facets[own_facet.name].words else DINOV2
+
+    def can_classify(self, vectors: Vectors) -> bool:
+        return all(group in vectors for group in self.model.groups)
+
+    def guess(self, images: Sequence[Vectors]) -> list[Guesses]:
+        found: list[Guesses] = [{} for _ in images]
+        for classifier in self.classifiers:
+            groups = set(classifier.groups)
+            ready = [at for at, vectors in enumerate(images) if groups <= vectors.keys()]
+            if ready:
+                made = classifier.guess(stack([images[at] for at in ready], classifier.groups))
+                names = [facet.name for facet in classifier.facets]
+                for at, guesses in zip(ready, made, strict=True):
+                    found[at] |= {name: guesses.get(name) for name in names}
+        return found
+
+    def threshold(self, facet: str, class_name: str | None, tightened: bool = True) -> float:
+        own = self.thresholds[facet].get(class_name, math.inf)
+        minimum = self.minimum_thresholds.get(facet, 0.0)
+        return max(own, minimum) if tightened and class_name else own
+
+    def never_accepted(self) -> dict[str, list[str]]:
+        """By facet, the classes for which no threshold keeps to `max_error`."""
+        silent = {
+            facet: [name for name, needed in by_class.items() if name and math.isinf(needed)]
+            for facet, by_class in self.thresholds.items()
+        }
+        return {facet: classes for facet, classes in silent.items() if classes}

@@ -1,0 +1,187 @@
+"""What the workflows tell their callers."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from photoclass_plugin.labels import PhotoLabels
+from photoclass_plugin.records import Asked, Pile, Result, State, now
+
+MAX_LISTED = 1000
+
+
+@dataclass
+class Failures:
+    """All are counted, and the first thousand listed with their causes."""
+
+    count: int = 0
+    listed: list[tuple[Path, str]] = field(default_factory=list)
+
+    def add(self, path: str | Path, cause: str) -> None:
+        self.count += 1
+        if self.count <= MAX_LISTED:
+            self.listed.append((Path(path), cause))
+
+    def __bool__(self) -> bool:
+        return bool(self.count)
+
+
+@dataclass
+class Report:
+    """What a scan, a label or an undo did, or in a preview would do."""
+
+    found: int = 0
+    """Images seen, changed or not."""
+    classified: int = 0
+    relabelled: int = 0
+    """Photos judged again from stored vectors, or labelled by the owner."""
+    moved: int = 0
+    gone: int = 0
+    blank: int = 0
+    labels: Counter[tuple[str, str | None, State]] = field(default_factory=Counter)
+    """The classified photos, by facet, class and state."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    """Files and folders, by reason."""
+    offline: list[Path] = field(default_factory=list)
+
+    written: int = 0
+    """Files whose XMP changed, deleted sidecars included."""
+    deleted: int = 0
+    removed: Counter[str] = field(default_factory=Counter)
+    """The keywords taken out of XMP, with the number of files."""
+    corrected: int = 0
+    """Keywords that the owner swapped in another program."""
+    withheld: int = 0
+    """Keywords that the owner removed in another program."""
+    indexed: int = 0
+    """Photos made searchable by words."""
+
+    unfinished: bool = False
+    """The daemon broke off indexing for words, to tag new photos first."""
+
+    unreadable: Failures = field(default_factory=Failures)
+    unwritten: Failures = field(default_factory=Failures)
+    """These keep their labels, and a later run writes them."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.unreadable or self.unwritten)
+
+    @property
+    def eventful(self) -> bool:
+        changes = (self.classified, self.relabelled, self.moved, self.gone, self.written)
+        return any((*changes, self.corrected, self.withheld, self.indexed, self.failed, self.notes))
+
+
+@dataclass
+class Round:
+    """One facet's part in a training run."""
+
+    facet: str
+    answers: int
+    adopted: bool
+    note: str
+    cleared: int = 0
+    """How much shorter the facet's queue became. Negative if it grew."""
+    finished: str = field(default_factory=now)
+
+
+@dataclass
+class Learning:
+    rounds: list[Round] = field(default_factory=list)
+    """One for each facet that had something new to learn from."""
+    report: Report = field(default_factory=Report)
+
+
+@dataclass(frozen=True)
+class Question:
+    facet: str
+    photos: list[Result]
+    """The one to show, then its copies, its RAW or JPEG twin, and the rest of its burst."""
+    reason: str
+
+
+@dataclass(frozen=True)
+class Queue:
+    questions: list[Question]
+    waiting: int
+    """All the labels under review that match the search, before grouping."""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Questions that share a guess, the surest first."""
+
+    queue: Queue
+    pile: Pile | None
+    piles: dict[Pile, int]
+    """The labels that can be asked about now, by guess."""
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    jpeg: bytes
+    checksum: str | None
+    """None if the file has changed since the last scan, and so may show another picture."""
+
+
+@dataclass
+class Receipt:
+    """What it takes to withdraw an answer."""
+
+    earlier: dict[int, tuple[PhotoLabels, set[str]]] = field(default_factory=dict)
+    """By photo, how it was and which keys the answer changed."""
+    spot_check: Asked | None = None
+    report: Report = field(default_factory=Report)
+
+
+@dataclass
+class SpotCheck:
+    checked: int
+    wrong: int
+    interval: tuple[float, float]
+    """Of the error rate, at 95%."""
+
+
+@dataclass
+class FacetStatus:
+    classes: dict[str, dict[str, int]]
+    """Photos by class and state. Under review, the class is the guess."""
+    provisional: bool = False
+    """The threshold is a fixed rule, which spot checks have yet to show keeps to `max_error`."""
+    spot_check: SpotCheck | None = None
+    tightened: bool = False
+
+
+@dataclass
+class Status:
+    model: str
+    max_error: float
+    config_file: str
+    catalog_file: str
+    folders: list[str]
+    offline_folders: list[str]
+    photos: int
+    review: int
+    """Labels that wait for an answer."""
+    blank: int
+    errors: int
+    offline: int
+    gone: int
+    unread: int
+    """Files that a running or interrupted scan has found and not yet read."""
+    pending: int
+    withheld: int
+    facets: dict[str, FacetStatus]
+    error_causes: dict[str, int] = field(default_factory=dict)
+    pending_causes: dict[str, int] = field(default_factory=dict)
+    rounds: list[dict[str, Any]] = field(default_factory=list)
+    """The latest rounds of learning, newest first."""
+    needs_scan: bool = False
+    """`max_error` has changed since the last scan."""
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)

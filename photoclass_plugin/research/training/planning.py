@@ -1,0 +1,184 @@
+"""From labelled images' vectors to a model, with notes on whatever its maker should know."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from photoclass_plugin.config import RESERVED_FACETS
+from photoclass_plugin.errors import PhotoclassError
+from photoclass_plugin.models.bounds import images_needed
+from photoclass_plugin.models.calibration import HeldOut
+from photoclass_plugin.models.classifier import Vectors, take_rows
+from photoclass_plugin.models.model import FacetModel, Model
+from photoclass_plugin.records import NONE, Facet, Progress, no_progress
+from photoclass_plugin.research.training.fitting import FOLDS, FacetData, fit_facet, make_estimator
+from photoclass_plugin.research.training.labels import SHIPPED_CLASSES, Example, ordered_classes
+from photoclass_plugin.research.training.recipes import Recipe
+
+LEAST_IMAGES = FOLDS
+MOST_CLASSES = 200
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    held_out: Mapping[str, HeldOut]
+    notes: list[str]
+
+
+def plan_facets(examples: Sequence[Example], recipe: Recipe) -> tuple[list[Facet], list[str]]:
+    """The facets that these labels can teach, parents first, and notes on what is left out."""
+    found: dict[str, Counter[str]] = {}
+    for example in examples:
+        for name, classes in example.classes.items():
+            if name not in recipe.ignore:
+                found.setdefault(name, Counter())[classes[0]] += 1
+    teachable, notes = {}, []
+    for name, counts in found.items():
+        enough = {each for each, count in counts.items() if count >= LEAST_IMAGES}
+        if few := [f"{each} ({counts[each]})" for each in counts if each not in enough]:
+            notes.append(
+                f"{name}: too few examples of {', '.join(few[:10])}{' and more' * (len(few) > 10)}."
+                f" A class needs at least {LEAST_IMAGES} different images, or it is left out."
+            )
+        if name in RESERVED_FACETS and name not in SHIPPED_CLASSES:
+            notes.append(f"{name}: searches use that word already. Rename it to make it a facet.")
+        elif NONE in enough:
+            notes.append(f'{name}: {NONE!r} already means "no class". Rename it, such as to other.')
+        elif len(enough) == 1:
+            notes.append(f"{name}: a facet needs two classes or more, and only has {min(enough)}.")
+        elif len(enough) > MOST_CLASSES:
+            notes.append(f"{name}: a facet may have {MOST_CLASSES} classes, not {len(enough)}.")
+        elif enough:
+            teachable[name] = ordered_classes(name, enough)
+    if not teachable:
+        raise PhotoclassError(" ".join(["Nothing to train.", *notes]))
+    facets = _parents_first(
+        [Facet(n, c, _parent(n, teachable, recipe)) for n, c in teachable.items()]
+    )
+    for facet in facets:
+        make_estimator(recipe.settings(facet.name), facet)  # A misfit must not wait for its turn.
+    return facets, notes
+
+
+def train_model(
+    name: str,
+    examples: Sequence[Example],
+    digests: Sequence[str],
+    versions: Sequence[Vectors],
+    recipe: Recipe,
+    progress: Progress = no_progress,
+) -> Trained:
+    """`digests` and each of the `versions` have one row for each example."""
+    distinct, notes = without_copies(examples, digests)
+    facets, left_out = plan_facets(distinct, recipe)
+    notes += left_out
+    forests, grown = len(facets) * (FOLDS + 1), itertools.count(1)
+    progress("Growing forests", 0, forests)
+    parts, held_out = [], {}
+    for facet in facets:
+        data = _facet_data(facet, distinct, versions)
+        part, held_out[facet.name] = fit_facet(
+            data,
+            recipe.settings(facet.name),
+            lambda: progress("Growing forests", next(grown), forests),
+        )
+        parts.append(part)
+        if any(data.sources) and not held_out[facet.name].by_source:
+            notes.append(
+                f"{facet.name}: nearly all of some class is from one source, so images were held "
+                "out at random. Expect more errors on images from other sources."
+            )
+    return Trained(Model(name, tuple(parts), recipe.previews), held_out, notes)
+
+
+def never_accepted(part: FacetModel, held_out: HeldOut, max_error: float) -> Iterator[str]:
+    """For each class that gets no tag at this `max_error`: why, and what would help."""
+    needed = images_needed(max_error)
+    for index, name in enumerate(part.facet.classes):
+        least, count = part.calibration.least_errors[index], (held_out.truth == index).sum()
+        if least <= max_error:
+            continue
+        why = "its guesses on images held out could not be shown to be that good"
+        remedy = "Add more images"
+        if count < needed:
+            why = f"it takes at least {needed} images of a class to show that, and it has {count}"
+        elif part.forest.n_trees == 1:
+            why, remedy = "one tree has no vote to tell sure from unsure", "Grow more trees"
+        if least < 0.5:
+            remedy += f", or set max_error = {math.ceil(least * 100) / 100:g} in the config"
+        yield (
+            f"{part.facet.name}:{name} will always go to review at max_error {max_error:g}: "
+            f"{why}. {remedy}."
+        )
+
+
+def without_copies(
+    examples: Sequence[Example], digests: Sequence[str]
+) -> tuple[list[Example], list[str]]:
+    """The first of identical files takes all their labels, and the others none.
+
+    A copy would vouch for itself from the other side of a split, and count twice in a bound.
+    """
+    first: dict[str, dict[str, tuple[str, ...]]] = {}
+    distinct, disputed = [], []
+    for example, digest in zip(examples, digests, strict=True):
+        own: dict[str, tuple[str, ...]] = {}
+        classes = first.setdefault(digest, own)
+        for facet, names in example.classes.items():
+            earlier = classes.get(facet, names)
+            classes[facet] = tuple(dict.fromkeys(earlier + names))
+            if names[0] not in earlier:
+                disputed.append(example.path)
+        distinct.append(Example(example.path, own, example.source))
+    notes = []
+    if copies := len(examples) - len(first):
+        notes.append(f"Identical files count once: {copies} left out.")
+    if disputed:
+        notes.append(
+            f"Identical files with different labels count as borderline: {len(disputed)}, "
+            f"such as {disputed[0]}."
+        )
+    return distinct, notes
+
+
+def _facet_data(
+    facet: Facet, examples: Sequence[Example], versions: Sequence[Vectors]
+) -> FacetData:
+    labels = [example.classes.get(facet.name, ("",)) for example in examples]
+    images = np.flatnonzero([names[0] in facet.classes for names in labels])
+    return FacetData(
+        facet,
+        images,
+        np.array([facet.classes.index(labels[image][0]) for image in images]),
+        np.array([[name in labels[image] for name in facet.classes] for image in images]),
+        [examples[image].source for image in images.tolist()],
+        [take_rows(vectors, images) for vectors in versions],
+    )
+
+
+def _parent(
+    name: str, facets: Mapping[str, tuple[str, ...]], recipe: Recipe
+) -> tuple[str, str] | None:
+    term = recipe.settings(name).only_for
+    if term is None:
+        return ("kind", "photo") if name == "scene" and "photo" in facets.get("kind", ()) else None
+    parent, _, class_name = term.partition(":")
+    if term and class_name not in facets.get(parent, ()):
+        raise PhotoclassError(
+            f"The recipe's only_for = {term!r} is no class of the labels. Write FACET:CLASS."
+        )
+    return (parent, class_name) if term else None
+
+
+def _parents_first(facets: list[Facet]) -> list[Facet]:
+    placed: dict[str, Facet] = {}
+    for _ in facets:
+        placed |= {f.name: f for f in facets if not f.only_for or f.only_for[0] in placed}
+    if len(placed) < len(facets):
+        raise PhotoclassError("The recipe's only_for makes a facet depend on itself.")
+    return list(placed.values())

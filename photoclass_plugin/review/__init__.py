@@ -1,0 +1,1 @@
+"""The step that asks the owner, and stores the answers."""

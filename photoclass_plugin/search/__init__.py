@@ -1,0 +1,1 @@
+"""The step that finds photos: the search language, ranking and thumbnails."""

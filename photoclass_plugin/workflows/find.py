@@ -1,0 +1,73 @@
+"""Searching and counting. Nothing here changes the library."""
+
+from collections.abc import Callable, Collection, Iterator
+from itertools import islice
+
+from photoclass_plugin.catalog import photos
+from photoclass_plugin.catalog.database import Condition
+from photoclass_plugin.catalog.labels import Counts
+from photoclass_plugin.catalog.query import Query
+from photoclass_plugin.catalog.search import results
+from photoclass_plugin.records import Result, Terms, split_terms
+from photoclass_plugin.search import listing
+from photoclass_plugin.search.parsing import STATES, parse
+from photoclass_plugin.workflows.workspace import Workspace
+
+BEST_MATCHES = 100
+
+Note = Callable[[str], None]
+
+
+def parse_terms(space: Workspace, terms: Terms) -> Query:
+    words = split_terms(terms) if isinstance(terms, str) else list(terms)
+    return parse(words, space.facets()) if words else Query()
+
+
+def search(
+    space: Workspace, terms: Terms, limit: int | None, offset: int, note: Note
+) -> Iterator[Result]:
+    """Checks the terms at once, and reads the rows only as they are asked for."""
+    return run_query(space, parse_terms(space, terms), limit, offset, note)
+
+
+def run_query(
+    space: Workspace, query: Query, limit: int | None, offset: int, note: Note
+) -> Iterator[Result]:
+    if query.ranking is None:
+        return listing.results(space.catalog, query, limit, offset)
+    from photoclass_plugin.search.ranking import Ranking
+
+    ranking = Ranking(space.catalog, space.config, space.home, space.workers, note)
+    best_first = ranking.best_first(query, *query.ranking)
+    return islice(best_first, offset, offset + (BEST_MATCHES if limit is None else limit))
+
+
+def paths(space: Workspace, terms: Terms, limit: int | None, note: Note) -> Iterator[str]:
+    query = parse_terms(space, terms)
+    if query.ranking:
+        return (str(result.path) for result in run_query(space, query, limit, 0, note))
+    return listing.paths(space.catalog, query, limit)
+
+
+def count(space: Workspace, terms: Terms) -> tuple[int, Counts]:
+    return listing.count(space.catalog, parse_terms(space, terms))
+
+
+def selection(space: Workspace, terms: Terms) -> Condition:
+    return listing.selection(space.catalog, parse_terms(space, terms))
+
+
+def matching_ids(space: Workspace, terms: Terms) -> list[int]:
+    chosen = selection(space, terms) & photos.IS_PRESENT
+    return [photo.id for page in photos.pages(space.catalog, chosen, 5000) for photo in page]
+
+
+def by_id(space: Workspace, photo_ids: Collection[int]) -> list[Result]:
+    with space.catalog.read() as db:
+        return results(db, list(photos.by_id(db, photo_ids).values()))
+
+
+def known_terms(space: Workspace) -> list[str]:
+    classes = [(facet.name, name) for facet in space.facets() for name in facet.classes]
+    terms = [f"{facet}:{name}" for facet, name in classes] + [name for _, name in classes]
+    return terms + [f"state:{state}" for state in STATES]

@@ -1,0 +1,75 @@
+"""Results for files, without the catalog and without writing anything."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from photoclass_plugin.classify.accepting import take_guesses
+from photoclass_plugin.classify.explaining import Explanation, explain_facets
+from photoclass_plugin.encoders.extraction import Extractor, expand_groups
+from photoclass_plugin.encoders.networks import NETWORKS
+from photoclass_plugin.features.groups import feature_names
+from photoclass_plugin.ingest.extracting import FileReader, PhotoFile
+from photoclass_plugin.labels import PhotoLabels
+from photoclass_plugin.models.active import ActiveModels, Guesses
+from photoclass_plugin.paths import Paths, without_sidecars
+from photoclass_plugin.records import Label, Result
+from photoclass_plugin.workflows.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Features:
+    path: Path
+    features: dict[str, float | None] = field(default_factory=dict)
+    """None for a camera value that the file lacks."""
+    error: str | None = None
+
+    def as_json(self) -> dict[str, object]:
+        return {"path": str(self.path), "error": self.error, "features": self.features}
+
+
+def classify(space: Workspace, files: Paths) -> Iterator[Result]:
+    models = space.models()
+    for file in _read(space, models.versions, models.model.previews, without_sidecars(files)):
+        if file.extracted:
+            yield Result(
+                Path(file.path), _label(models, file)[1], taken=file.extracted.fingerprint.taken
+            )
+        else:
+            yield Result(Path(file.path), error=file.error)
+
+
+def explain(space: Workspace, path: str | os.PathLike[str]) -> Explanation:
+    models = space.models()
+    (file,) = _read(space, models.versions, models.model.previews, [path])
+    heading = Path(file.path), models.model.identity, models.config.max_error
+    if file.extracted is None:
+        return Explanation(*heading, error=file.error)
+    facets = explain_facets(models, file.vectors, *_label(models, file))
+    return Explanation(*heading, source=file.extracted.source, blank=not facets, facets=facets)
+
+
+def features(space: Workspace, files: Paths, sets: Iterable[str]) -> Iterator[Features]:
+    read = _read(space, expand_groups(sets), False, without_sidecars(files))
+    return (Features(Path(file.path), dict(_named_values(file)), file.error) for file in read)
+
+
+def _read(
+    space: Workspace, groups: Iterable[str], previews: bool, files: Paths
+) -> Iterator[PhotoFile]:
+    reader = FileReader(Extractor.prepare(groups, space.config), space.workers, previews)
+    return reader.read(map(os.path.abspath, files))
+
+
+def _label(models: ActiveModels, file: PhotoFile) -> tuple[Guesses, dict[str, Label]]:
+    (guesses,), photo = models.guess([file.vectors]), PhotoLabels()
+    take_guesses(photo, guesses, models)
+    return guesses, photo.resolve(models.facets)
+
+
+def _named_values(file: PhotoFile) -> Iterator[tuple[str, float | None]]:
+    for group, vector in file.vectors.items():
+        numbered = (f"{group}_{at}" for at in range(len(vector)))
+        names = numbered if group in NETWORKS else feature_names(group)
+        yield from zip(names, (v if v == v else None for v in vector.tolist()), strict=True)

@@ -1,0 +1,77 @@
+"""The library at a glance."""
+
+from typing import Any
+
+from photoclass_plugin.catalog import labels, roots, spot_checks, training
+from photoclass_plugin.catalog.status import LISTED, totals
+from photoclass_plugin.paths import as_path
+from photoclass_plugin.records import NONE, State
+from photoclass_plugin.reports import FacetStatus, SpotCheck, Status
+from photoclass_plugin.workflows.workspace import Workspace
+
+
+def status(space: Workspace) -> Status:
+    """Reads counts only, and loads no model."""
+    facets = {
+        facet.name: FacetStatus({name: dict.fromkeys(State, 0) for name in facet.classes})
+        for facet in space.facets()
+    }
+    config, record = space.config, space.store.record()
+    with space.catalog.read() as db:
+        folders, counts = roots.to_show(db), labels.counts(db)
+        checks = spot_checks.outcomes(db, record.identity)
+        figures, rounds = totals(db), training.latest_runs(db, LISTED)
+    for (name, class_name, state), count in counts.items():
+        classes = facets.setdefault(name, FacetStatus({})).classes
+        classes.setdefault(class_name or NONE, dict.fromkeys(State, 0))[state] = count
+    for name, facet in facets.items():
+        facet.spot_check = check = _spot_check(checks[name]) if name in checks else None
+        is_proven = check and check.interval[1] <= config.max_error
+        facet.provisional = name in config.facets and not is_proven
+        facet.tightened = name in record.minimum_thresholds.get(record.identity, {})
+    return Status(
+        model=record.source or space.wanted_model,
+        max_error=config.max_error,
+        config_file=str(space.home.config_file),
+        catalog_file=str(space.home.catalog_file),
+        folders=[as_path(root) for root in folders],
+        offline_folders=[as_path(root) for root, online in folders.items() if not online],
+        review=sum(count for key, count in counts.items() if key[2] == State.REVIEW),
+        facets=facets,
+        rounds=rounds,
+        needs_scan=record.max_error not in (None, config.max_error),
+        **figures,
+    )
+
+
+def model_details(space: Workspace) -> dict[str, Any]:
+    """What the page shows beyond `status`. This loads the models."""
+    models = space.catalog_models()
+    with space.catalog.read() as db:
+        weak = {
+            facet: spot_checks.count_accepted_below(db, facet, threshold)
+            for facet, threshold in models.minimum_thresholds.items()
+        }
+    facets = {
+        facet.name: {
+            "classes": facet.classes,
+            "own": (own := facet in models.own_facets),
+            "by_words": own and bool(models.config.facets[facet.name].words),
+            "taught": facet.name in models.by_facet,
+            "below_threshold": weak.get(facet.name, 0),
+        }
+        for facet in models.facets
+    }
+    return {
+        "facets": facets,
+        "words": models.config.words.enabled,
+        "scanning": space.is_scanning(),
+        "learnt": len(space.store.record().history) > 1,
+    }
+
+
+def _spot_check(outcomes: list[tuple[float, bool]]) -> SpotCheck:
+    from photoclass_plugin.models.bounds import error_interval
+
+    wrong = sum(was_wrong for _, was_wrong in outcomes)
+    return SpotCheck(len(outcomes), wrong, error_interval(wrong, len(outcomes)))

@@ -1,0 +1,73 @@
+"""A photo's way: read, encoded, classified, identified, stored, exported."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+
+from photoclass_plugin.catalog import labels, outbox
+from photoclass_plugin.catalog.database import Db, batched
+from photoclass_plugin.classify.accepting import is_blank, take_guesses
+from photoclass_plugin.encoders.extraction import Extractor
+from photoclass_plugin.export.exporter import Exporter, Run
+from photoclass_plugin.ingest.extracting import FileReader, PhotoFile
+from photoclass_plugin.ingest.identity import Arrival
+from photoclass_plugin.ingest.storing import store_failures, store_photo
+from photoclass_plugin.labels import PhotoLabels
+from photoclass_plugin.models.active import ActiveModels, Guesses
+from photoclass_plugin.workflows.workspace import Workspace
+
+BATCH = 32
+
+
+def tag_files(
+    space: Workspace,
+    models: ActiveModels,
+    exporter: Exporter,
+    paths: Iterable[str],
+    total: int,
+    may_be_partial: Callable[[str], bool] = lambda path: False,
+) -> None:
+    """The caller holds the scan lock."""
+    extractor, done = Extractor.prepare(models.model.groups, models.config), 0
+    reader = FileReader(
+        extractor, space.workers, models.model.previews, space.catalog, models.versions
+    )
+    with closing(reader.read(paths)) as files:  # Hashed, decoded once, and encoded.
+        for batch in batched(files, BATCH):
+            space.progress("Classifying", done := done + len(batch), total)
+            readable = [file for file in batch if not file.error]
+            failed = [f for f in batch if f.error and not (f.vanished or may_be_partial(f.path))]
+            guesses = models.guess([file.vectors for file in readable])
+            with space.catalog.write() as db:
+                store_failures(db, failed)
+                arrivals = _store(db, models, readable, guesses, exporter.run)
+            for file in failed:
+                exporter.run.report.unreadable.add(file.path, str(file.error))
+            # The others wait until the scan knows of every move, as sidecars may have to swap.
+            exporter.export(at for at, how in arrivals.items() if not (how.moved or how.displaces))
+
+
+def _store(
+    db: Db, models: ActiveModels, files: Sequence[PhotoFile], guesses: Sequence[Guesses], run: Run
+) -> dict[int, Arrival]:
+    arrivals, guessed, report = dict[int, Arrival](), dict[int, Guesses](), run.report
+    for file, own in zip(files, guesses, strict=True):
+        values = {"blank": is_blank(own), "classified_by": models.identity}
+        photo_id, arrivals[photo_id] = store_photo(db, file, models.versions, **values)
+        guessed[photo_id] = own
+
+    def label(photo_id: int, photo: PhotoLabels) -> None:
+        arrival = arrivals[photo_id]
+        take_guesses(photo, guessed[photo_id], models)
+        arrival.inherit(photo)
+        if arrival.moved:
+            report.moved, report.gone = report.moved + 1, max(0, report.gone - 1)
+        elif not arrival.touched:
+            report.classified += 1
+            report.blank += is_blank(guessed[photo_id])
+            shown = photo.resolve(models.facets).items()
+            report.labels.update((key, each.class_name, each.state) for key, each in shown)
+
+    labels.revise(db, arrivals, label)
+    outbox.add(db, arrivals)
+    run.superseded.update(filter(None, (each.old_content_id for each in arrivals.values())))
+    return arrivals
