@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from photoclass_plugin.config import Config
 from photoclass_plugin.errors import PhotoclassError, unknown
-from photoclass_plugin.export.xmp.vocabulary import Vocabulary
+from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.labels import REVIEW_KEYWORD, TOO_COMMON, WITHHELD, ExportState, PhotoLabels
 from photoclass_plugin.records import Facet, Keyword, Label, State, Tag
 

@@ -1,7 +1,7 @@
 """What a target tells the catalog: answers given elsewhere, and keywords removed there."""
 
 from photoclass_plugin.export.keywords import Keywords
-from photoclass_plugin.export.xmp.edits import Edit, Reading
+from photoclass_plugin.export.xmp.keywords.user_edits import Edit, Reading
 from photoclass_plugin.labels import Answer, ExportState, PhotoLabels
 from photoclass_plugin.records import Label, State, Tag, time_after
 from photoclass_plugin.reports import Report

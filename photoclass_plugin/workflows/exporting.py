@@ -8,8 +8,8 @@ from filelock import Timeout
 from photoclass_plugin.catalog import contents, journal
 from photoclass_plugin.export.exporter import Exporter, Run
 from photoclass_plugin.export.keywords import Keywords
-from photoclass_plugin.export.xmp.delay import SidecarDelay
 from photoclass_plugin.export.xmp.editor import Editor
+from photoclass_plugin.export.xmp.files.delay import SidecarDelay
 from photoclass_plugin.export.xmp.target import XmpTarget
 from photoclass_plugin.workflows.workspace import Workspace
 

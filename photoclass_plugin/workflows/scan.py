@@ -16,7 +16,7 @@ from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.encoders.networks import DINOV2, SIGLIP
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.export.exporter import Exporter, Run
-from photoclass_plugin.export.xmp.delay import SidecarDelay
+from photoclass_plugin.export.xmp.files.delay import SidecarDelay
 from photoclass_plugin.export.xmp.hosts import advice
 from photoclass_plugin.ingest.discovering import Discovery, Settled
 from photoclass_plugin.ingest.extracting import FileReader

@@ -12,7 +12,7 @@ from filelock import Timeout
 from photoclass_plugin.catalog import labels, roots
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.export.exporter import Run
-from photoclass_plugin.export.xmp.delay import SidecarDelay
+from photoclass_plugin.export.xmp.files.delay import SidecarDelay
 from photoclass_plugin.ingest.file_events import QUIET, FileEvents, Settling
 from photoclass_plugin.ingest.roots import choose_roots
 from photoclass_plugin.ingest.skipping import Skipper

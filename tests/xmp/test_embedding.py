@@ -13,8 +13,8 @@ import pytest
 from PIL import Image
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import tool_process
-from photoclass_plugin.export.xmp.tool import Tool
+from photoclass_plugin.export.xmp.embedding import exiftool_process
+from photoclass_plugin.export.xmp.embedding.exiftool import ExifTool
 from tests.xmp.kit import (
     FLAT,
     INDOOR,
@@ -171,13 +171,13 @@ def test_a_packet_that_cannot_be_embedded_safely_goes_in_a_sidecar(embedder, tmp
 
 
 def after_exiftool_writes(monkeypatch, action):
-    def run(self, *arguments, real=Tool.run):
+    def run(self, *arguments, real=ExifTool.run):
         output = real(self, *arguments)
         if "-o" in arguments:
             action(arguments[arguments.index("-o") + 1])
         return output
 
-    monkeypatch.setattr(Tool, "run", run)
+    monkeypatch.setattr(ExifTool, "run", run)
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
@@ -222,9 +222,9 @@ def test_threads_share_one_exiftool(embedder, tmp_path):
 
 @pytest.fixture
 def started(program):
-    """A Tool whose ExifTool was started from a thread that has ended, and that process."""
+    """An ExifTool whose process was started from a thread that has ended, and that process."""
     program("exiftool")
-    tool = Tool()
+    tool = ExifTool()
     (starter := threading.Thread(target=tool.run, args=["-ver"])).start()
     starter.join()
     yield tool, psutil.Process(tool._process.child.pid)
@@ -243,7 +243,7 @@ def test_exiftool_outlives_its_first_caller_and_ends_with_the_editor(started):
 def test_exiftool_ends_with_a_killed_run(program):
     script = f"""if True:
         import os
-        from photoclass_plugin.export.xmp.tool_process import Process
+        from photoclass_plugin.export.xmp.embedding.exiftool_process import Process
         print(Process({program("exiftool")!r}).child.pid, flush=True)
         os.kill(os.getpid(), 9)"""
     pid = int(subprocess.run([sys.executable, "-c", script], capture_output=True).stdout)
@@ -265,7 +265,7 @@ def test_a_hung_or_dying_exiftool_costs_one_command(started, monkeypatch, dies, 
         if dies:
             threading.Timer(0.3, child.kill).start()
         else:
-            patch.setattr(tool_process, "TIMEOUT_SECONDS", 0.2)
+            patch.setattr(exiftool_process, "TIMEOUT_SECONDS", 0.2)
         tool.run("-ver")
     assert not child.is_running()
     assert float(tool.run("-ver")) > 12

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import RECORD, bytes_with_checksum
 from tests.xmp.crafted import faces
 from tests.xmp.kit import (

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import files
+from photoclass_plugin.export.xmp.files import atomic
 from tests.xmp.kit import FLAT, INDOOR, OUTDOOR, items, names, packet, snapshot
 from tests.xmp.test_writing import PROJECT
 
@@ -22,8 +22,8 @@ def save(file, by_rename, data=THEIRS):
 
 
 def after_last_check(monkeypatch, action):
-    check = files._note_contents
-    monkeypatch.setattr(files, "_note_contents", lambda *args: (check(*args), action()))
+    check = atomic._note_contents
+    monkeypatch.setattr(atomic, "_note_contents", lambda *args: (check(*args), action()))
 
 
 @pytest.mark.parametrize("then", [[INDOOR], []])
@@ -33,7 +33,7 @@ def test_a_save_after_our_last_check_wins(
 ):
     library.write(photo, OUTDOOR)
     if not exchange:
-        monkeypatch.setattr(files, "_EXCHANGE", 1 << 20)  # Refused, as on a network share.
+        monkeypatch.setattr(atomic, "_EXCHANGE", 1 << 20)  # Refused, as on a network share.
     after_last_check(monkeypatch, lambda: save(sidecar, by_rename))
     with pytest.raises(XmpError, match="another program"):
         library.write(photo, *then)
@@ -50,13 +50,13 @@ def test_a_sidecar_deleted_at_the_last_moment_stays_deleted(library, photo, side
 
 KILLED = """
 import os, pathlib, sys
-from photoclass_plugin.export.xmp import files
+from photoclass_plugin.export.xmp.files import atomic
 from tests.xmp.kit import INDOOR, Library
 from tests.xmp.test_making_way import save
 photo, saved, undo = pathlib.Path(sys.argv[1]), *map(int, sys.argv[2:])
-check = files._note_contents
-files._note_contents = lambda file, same: (check(file, same), saved and save(file, True))
-files._settle = lambda _: os.kill(os.getpid(), 9)
+check = atomic._note_contents
+atomic._note_contents = lambda file, same: (check(file, same), saved and save(file, True))
+atomic._settle = lambda _: os.kill(os.getpid(), 9)
 Library().write(photo, *[] if undo else [INDOOR])
 """
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp.lists import SEPARATORS
+from photoclass_plugin.export.xmp.keywords.lists import SEPARATORS
 from tests.xmp.kit import (
     CLASSES,
     FLAT,

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from PIL import Image, PngImagePlugin
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp.seeding import seed
+from photoclass_plugin.export.xmp.seeding.seeds import seed
 from photoclass_plugin.media.metadata import Blocks, read_blocks
 from tests.xmp.kit import (
     FLAT,

@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import files
-from photoclass_plugin.export.xmp.packet import MAX_BYTES, MAX_NODES, Packet
+from photoclass_plugin.export.xmp.files import atomic
+from photoclass_plugin.export.xmp.packets.packet import MAX_BYTES, MAX_NODES, Packet
 from tests.xmp.kit import (
     FLAT,
     INDOOR,
@@ -216,7 +216,7 @@ def test_two_writers_never_share_a_temporary_file(library, photo, monkeypatch):
 
 
 def test_an_old_temporary_file_that_no_journal_knows_blocks_nothing(library, photo, sidecar):
-    (left := files._temporary_name(sidecar)).touch()
+    (left := atomic._temporary_name(sidecar)).touch()
     os.utime(left, (0, 0))
     library.write(photo, OUTDOOR)
     assert names(photo.parent) == [photo.name, sidecar.name]

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp.lists import Lists, by_list, entries, read_lists
-from photoclass_plugin.export.xmp.overwrites import latest_record
-from photoclass_plugin.export.xmp.ownership import spellings
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.keywords.lists import Lists, by_list, entries, read_lists
+from photoclass_plugin.export.xmp.keywords.overwrites import latest_record
+from photoclass_plugin.export.xmp.keywords.ownership import spellings
+from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import CHECKSUM, RECORD, Record, bytes_with_checksum
 from photoclass_plugin.records import Tag
 

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Self
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import embedding, files, seeding, sidecars
 from photoclass_plugin.export.xmp.changes import Change, LastWritten
-from photoclass_plugin.export.xmp.edits import Edit, Reading, read_carriers
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.embedding import embedder
+from photoclass_plugin.export.xmp.embedding.exiftool import ExifTool
+from photoclass_plugin.export.xmp.files import atomic, sidecars
+from photoclass_plugin.export.xmp.keywords.user_edits import Edit, Reading, read_carriers
+from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
+from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.planning import Planner
 from photoclass_plugin.export.xmp.record import RECORD, Record, holds
-from photoclass_plugin.export.xmp.tool import Tool
-from photoclass_plugin.export.xmp.vocabulary import Vocabulary
+from photoclass_plugin.export.xmp.seeding import seeds
 from photoclass_plugin.media.formats import is_image
 from photoclass_plugin.media.metadata import read_blocks
 from photoclass_plugin.records import Host, Tag
@@ -27,7 +29,7 @@ class Editor:
 
     def __init__(self, host: Host | None, embed: bool, vocabulary: Vocabulary) -> None:
         self._host, self._embed, self._vocabulary = host, embed, vocabulary
-        self._tool = Tool()
+        self._tool = ExifTool()
 
     def __enter__(self) -> Self:
         return self
@@ -39,7 +41,7 @@ class Editor:
         """What our namespace records, and what other programs have done to our keywords."""
         with _within_memory():
             packets = {sidecar.file: sidecar.packet for sidecar in sidecars.find(photo)[0]}
-            if self._embed and embedding.suits(photo):
+            if self._embed and embedder.suits(photo):
                 packets[photo] = self._embedded(photo)
             return read_carriers(photo, packets, last_written, self._vocabulary, self._host)
 
@@ -59,53 +61,53 @@ class Editor:
         from inside the photo too.
         """
         embedded = bool(Record.from_json(last_written.get(photo)).tags)
-        inside = self._embed and embedding.is_safe(self._tool, photo, embedded)
+        inside = self._embed and embedder.is_safe(self._tool, photo, embedded)
         with _within_memory():
             planner = Planner(
                 photo, last_written, self._host, self._vocabulary, self._tool, overrule, undo
             )
-            return planner.plan(tags, inside, self._embed and embedding.suits(photo))
+            return planner.plan(tags, inside, self._embed and embedder.suits(photo))
 
     def apply(self, change: Change) -> None:
         """Atomic. Fails, with nothing changed, if the file is no longer as `plan` found it."""
         file, data = change.file, change.new_packet
 
         def unchanged() -> bool:
-            return files.read_sidecar(file) == change.old_packet
+            return atomic.read_sidecar(file) == change.old_packet
 
         if change.refusal:
             raise XmpError(change.refusal)
         if change.mode is not None and not change.created:
             file.chmod(change.mode)
         if change.deleted:
-            files.delete(file, unchanged)
+            atomic.delete(file, unchanged)
         elif data is None:
             return
         elif change.embedded:
-            embedding.write(self._tool, file, change.old_packet, data)
+            embedder.write(self._tool, file, change.old_packet, data)
         elif change.created:
             if sidecars.find(change.photo)[0]:
-                raise XmpError(files.CHANGED)
-            files.create(file, data, like=change.photo, mode=change.mode)
-            files.let_copies_overtake(file, change.photo)
+                raise XmpError(atomic.CHANGED)
+            atomic.create(file, data, like=change.photo, mode=change.mode)
+            atomic.let_copies_overtake(file, change.photo)
         else:
-            files.replace(file, io.BytesIO(data), unchanged, exact=False)
+            atomic.replace(file, io.BytesIO(data), unchanged, exact=False)
 
     def was_made(self, file: Path, last_written: str) -> bool:
         """Whether a Change with this `file` and `last_written` was applied before a kill."""
         tagless = not Record.from_json(last_written).tags
-        if not files.exists(file):
+        if not atomic.exists(file):
             return tagless
         packet = self._embedded(file) if is_image(file.name) else sidecars.Sidecar.load(file).packet
         return RECORD not in packet if tagless else holds(packet, last_written)
 
     def tidy(self, file: Path) -> None:
         """Removes the temporary files that a killed `apply` on this file left."""
-        files.tidy(file)
-        embedding.tidy(file)
+        atomic.tidy(file)
+        embedder.tidy(file)
 
     def _embedded(self, photo: Path) -> Packet:
-        return seeding.embedded_packet(read_blocks(photo, self._tool.extract))
+        return seeds.embedded_packet(read_blocks(photo, self._tool.extract))
 
 
 @contextmanager

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from photoclass_plugin.export.xmp import files, sidecars
+from photoclass_plugin.export.xmp.files import atomic, sidecars
+from photoclass_plugin.export.xmp.files.sidecars import Sidecar
 from photoclass_plugin.export.xmp.record import RECORD, Record, holds
-from photoclass_plugin.export.xmp.seeding import FOR_EXTENSION
-from photoclass_plugin.export.xmp.sidecars import Sidecar
+from photoclass_plugin.export.xmp.seeding.seeds import FOR_EXTENSION
 from photoclass_plugin.media.sidecar_names import long_names, owns_short_name, sidecar_names
 
 
@@ -15,7 +15,7 @@ def follow(old_photo: Path, new_photo: Path, last_written: Mapping[Path, str]) -
     moved = {old_photo: new_photo} if old_photo in last_written else {}
     names = dict(zip(*map(sidecar_names, (old_photo.name, new_photo.name)), strict=True))
     for name in names.values():
-        files.tidy(new_photo.with_name(name))  # No journal entry covers a killed `follow`.
+        atomic.tidy(new_photo.with_name(name))  # No journal entry covers a killed `follow`.
     for old, remembered in last_written.items():
         if old.name in names:  # Its folder may have been renamed since.
             twin = new_photo.with_name(names[old.name])
@@ -49,7 +49,7 @@ def _follow(
 ) -> Path | None:
     own, shared = sidecars.find(new_photo)
     there = next((each for each in own if each.file == twin), own[0] if own else None)
-    if not files.exists(old) or (there and old.exists() and old.samefile(there.file)):
+    if not atomic.exists(old) or (there and old.exists() and old.samefile(there.file)):
         return there.file if there else None
     left = Sidecar.load(old)
     if there:
@@ -62,8 +62,8 @@ def _follow(
         shared or not owns_short_name(new_photo, left.packet.text(FOR_EXTENSION))
     ):
         twin = new_photo.with_name(long_names(new_photo.name)[0])
-    files.create(twin, left.data, like=old)
-    files.flush_folder(twin.parent)
-    if files.read_sidecar(old) == left.data:
+    atomic.create(twin, left.data, like=old)
+    atomic.flush_folder(twin.parent)
+    if atomic.read_sidecar(old) == left.data:
         old.unlink()
     return twin

@@ -6,24 +6,27 @@ from dataclasses import replace
 from pathlib import Path
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import embedding, files, hosts, seeding, sidecars
+from photoclass_plugin.export.xmp import hosts
 from photoclass_plugin.export.xmp.changes import Change, Draft, LastWritten, difference, to_remember
-from photoclass_plugin.export.xmp.lists import (
+from photoclass_plugin.export.xmp.embedding import embedder
+from photoclass_plugin.export.xmp.embedding.exiftool import ExifTool
+from photoclass_plugin.export.xmp.files import atomic, sidecars
+from photoclass_plugin.export.xmp.files.sidecars import Sidecar
+from photoclass_plugin.export.xmp.keywords.lists import (
     FLAT,
     HIERARCHY,
     Lists,
     by_list,
     read_lists,
 )
-from photoclass_plugin.export.xmp.merging import merge
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.keywords.merging import merge
+from photoclass_plugin.export.xmp.keywords.tagging import check_keyword, retag
+from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
+from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import RECORD, Record, checksum_holds, digest, holds
-from photoclass_plugin.export.xmp.seeding import Seed
-from photoclass_plugin.export.xmp.sidecars import Sidecar
-from photoclass_plugin.export.xmp.sources import Sources
-from photoclass_plugin.export.xmp.tagging import check_keyword, retag
-from photoclass_plugin.export.xmp.tool import Tool
-from photoclass_plugin.export.xmp.vocabulary import Vocabulary
+from photoclass_plugin.export.xmp.seeding import seeds
+from photoclass_plugin.export.xmp.seeding.seeder import Seeder
+from photoclass_plugin.export.xmp.seeding.seeds import Seed
 from photoclass_plugin.media.metadata import read_blocks
 from photoclass_plugin.media.sidecar_names import long_names, owns_short_name, short_names
 from photoclass_plugin.records import Host, State, Tag
@@ -36,19 +39,19 @@ class Planner:
         last_written: LastWritten,
         host: Host | None,
         vocabulary: Vocabulary,
-        tool: Tool,
+        tool: ExifTool,
         overrule: Collection[str] = (),
         undo: bool = False,
     ) -> None:
         self._photo, self._last_written, self._host = photo, last_written, host
         self._vocabulary, self._tool = vocabulary, tool
         self._overrule, self._undo = overrule, undo
-        self._sources = Sources(photo, last_written, host, tool)
+        self._seeder = Seeder(photo, last_written, host, tool)
         self._refusals: list[tuple[Path, str]] = []
 
     def plan(self, tags: Sequence[Tag], inside: bool, asked_inside: bool) -> list[Change]:
         """`inside` is whether to embed. Existing sidecars are kept up to date either way."""
-        photo, last_written, own = self._photo, self._last_written, self._sources.own
+        photo, last_written, own = self._photo, self._last_written, self._seeder.own
         for tag in tags:
             check_keyword(tag.keyword or ())
         if self._host == "lightroom" and tags and not asked_inside:
@@ -76,7 +79,7 @@ class Planner:
         for change in changes:
             last = self._last_written.get(change.file, "")
             existing = change.writes and not (change.created or change.embedded)
-            if existing and (reason := files.protection(change.file, change.mode)):
+            if existing and (reason := atomic.protection(change.file, change.mode)):
                 refusals.append((change.file, f"{change.file.name} was left alone: {reason}"))
                 change = Change(change.file, mode=change.mode, last_written=last)
             if change.writes or change.mode is not None or change.last_written != last:
@@ -90,34 +93,34 @@ class Planner:
         return [*due, Change(file, refusal=reason, last_written=known.get(file, ""))]
 
     def _create(self, tags: Sequence[Tag]) -> Change:
-        photo, sources = self._photo, self._sources
-        short = self._host == "captureone" and not sources.shared and owns_short_name(photo)
+        photo, seeder = self._photo, self._seeder
+        short = self._host == "captureone" and not seeder.shared and owns_short_name(photo)
         file = photo.with_name((short_names if short else long_names)(photo.name)[0])
-        if (seed := sources.seed(file)).obstacle:
+        if (seed := seeder.seed(file)).obstacle:
             raise XmpError(seed.obstacle)
-        change = Change(file, created=True, photo=photo, mode=sources.mode(file))
+        change = Change(file, created=True, photo=photo, mode=seeder.mode(file))
         return self._start(change, seed, Record.from_json(self._last_written.get(file)), tags)
 
     def _start(self, change: Change, seed: Seed, old: Record, tags: Sequence[Tag]) -> Change:
         """Makes a sidecar afresh."""
-        packet, seeded = seed.packet, self._sources.digests(change.file, seed)
+        packet, seeded = seed.packet, self._seeder.digests(change.file, seed)
         start = replace(old.history(), seed=digest(packet.to_bytes()), seeded=seeded)
         if extension := sidecars.claim(change.file, self._photo):
-            packet.set_text(seeding.FOR_EXTENSION, self._photo.suffix[1:])
+            packet.set_text(seeds.FOR_EXTENSION, self._photo.suffix[1:])
         draft = Draft(packet)
         new = self._retag(packet, replace(start, extension=extension), tags, dict)
         return draft.complete(change, new, checksum=True)
 
     def _update(self, sidecar: Sidecar, tags: Sequence[Tag]) -> Change:
-        file, sources = sidecar.file, self._sources
+        file, seeder = sidecar.file, self._seeder
         draft = Draft(sidecar.packet, self._last_written.get(file, ""))
         old, tags = draft.record, self._merged(draft, tags)
         change = Change(file, before=old.tags, photo=self._photo, old_packet=sidecar.data)
         if old.seed and RECORD in draft.packet and self._photo.exists():
-            change = replace(change, mode=sources.new_mode(file, draft))
+            change = replace(change, mode=seeder.new_mode(file, draft))
         only_ours = checksum_holds(sidecar.packet, sidecar.data) and not file.is_symlink()
-        seed = sources.newer_seed(file) if only_ours and tags else None
-        if seed and seed.obstacle and len(sources.own) == 1:
+        seed = seeder.newer_seed(file) if only_ours and tags else None
+        if seed and seed.obstacle and len(seeder.own) == 1:
             self._refusals.append((file, seed.obstacle))
         if only_ours and (not tags or (seed and seed.obstacle)):
             return replace(change, deleted=True, removed=by_list(sorted(old.added)))
@@ -126,31 +129,31 @@ class Planner:
             added, removed = difference(draft.lists, lists), difference(lists, draft.lists)
             return replace(change, added=added, removed=removed)
         if seed:
-            old = replace(old, seeded=sources.digests(file, seed))
+            old = replace(old, seeded=seeder.digests(file, seed))
         elif tags and not only_ours:
-            old = sources.follow(file, draft)
-        new = self._retag(sidecar.packet, old, tags, lambda: sources.beneath(file, draft.lists))
+            old = seeder.follow(file, draft)
+        new = self._retag(sidecar.packet, old, tags, lambda: seeder.beneath(file, draft.lists))
         new = replace(new, extension=sidecars.claim(file, self._photo))
         return draft.complete(change, new, checksum=only_ours)
 
     def _update_inside(self, tags: Sequence[Tag]) -> Change:
         photo = self._photo
         blocks = read_blocks(photo, self._tool.extract)
-        draft = Draft(embedding.editable_packet(blocks), self._last_written.get(photo, ""))
+        draft = Draft(embedder.editable_packet(blocks), self._last_written.get(photo, ""))
         old, tags = draft.record, self._merged(draft, tags)
         if not blocks.xmp:
             old = replace(old, seed=digest(b""))
             tags = tags if _worth_a_new_packet(tags) else []
 
         def outside() -> Lists:
-            return dict.fromkeys((FLAT, HIERARCHY), seeding.keywords_outside_xmp(blocks))
+            return dict.fromkeys((FLAT, HIERARCHY), seeds.keywords_outside_xmp(blocks))
 
         change = Change(photo, embedded=True, before=old.tags, photo=photo, old_packet=blocks.xmp)
         change = draft.complete(
             change, self._retag(draft.packet, old, tags, outside), checksum=False
         )
         if change.writes:
-            embedding.check(photo)
+            embedder.check(photo)
             if old.seed and not draft.packet.names():
                 return replace(change, new_packet=b"")
         return change

@@ -7,8 +7,15 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp.lists import SEPARATORS, Entry, Lists, by_list, entries, spell
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.keywords.lists import (
+    SEPARATORS,
+    Entry,
+    Lists,
+    by_list,
+    entries,
+    spell,
+)
+from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.records import Keyword, State, Tag
 
 VERSION = 2

@@ -15,12 +15,12 @@ from photoclass_plugin.errors import FileError, XmpError, cause_of
 from photoclass_plugin.export.exporter import Imagine, Run, Strays
 from photoclass_plugin.export.keywords import Keywords
 from photoclass_plugin.export.readback import date_after, take_reading
-from photoclass_plugin.export.xmp.carrying import TARGET, carry_sidecars, untangle
-from photoclass_plugin.export.xmp.delay import SidecarDelay
 from photoclass_plugin.export.xmp.editor import Change, Editor, Reading
-from photoclass_plugin.export.xmp.files import CHANGED
-from photoclass_plugin.export.xmp.pictures import own_part, with_picture
-from photoclass_plugin.export.xmp.sidecars import is_short
+from photoclass_plugin.export.xmp.files.atomic import CHANGED
+from photoclass_plugin.export.xmp.files.delay import SidecarDelay
+from photoclass_plugin.export.xmp.files.moving import TARGET, carry_sidecars, untangle
+from photoclass_plugin.export.xmp.files.sidecars import is_short
+from photoclass_plugin.export.xmp.same_picture import own_part, with_picture
 from photoclass_plugin.labels import PhotoLabels
 from photoclass_plugin.media.files import hash_file
 from photoclass_plugin.media.sidecar_names import sidecar_stamp

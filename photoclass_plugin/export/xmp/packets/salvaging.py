@@ -7,10 +7,10 @@ from urllib.parse import quote
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from photoclass_plugin.export.xmp.legacy import NOT_XML
-from photoclass_plugin.export.xmp.lists import CATEGORIES, SEPARATORS
-from photoclass_plugin.export.xmp.namespaces import URIS, name_of, qualified
-from photoclass_plugin.export.xmp.packet import LANGUAGE, Packet, check_size
+from photoclass_plugin.export.xmp.keywords.lists import CATEGORIES, SEPARATORS
+from photoclass_plugin.export.xmp.packets.namespaces import URIS, name_of, qualified
+from photoclass_plugin.export.xmp.packets.packet import LANGUAGE, Packet, check_size
+from photoclass_plugin.export.xmp.seeding.iptc_exif import NOT_XML
 
 _RDF, _DESCRIPTION, _ITEM, _BAG, _SEQ, _ALT, _PARSE_TYPE = (
     qualified(f"rdf:{name}")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from photoclass_plugin.export.xmp.lists import (
+from photoclass_plugin.export.xmp.keywords.lists import (
     FLAT,
     HIERARCHY,
     TAGS_LIST,
@@ -12,7 +12,7 @@ from photoclass_plugin.export.xmp.lists import (
     path_of,
     spell,
 )
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import RECORD, Record
 from photoclass_plugin.records import Keyword
 

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import files, offsets, seeding, tool
-from photoclass_plugin.export.xmp.lists import read_lists
-from photoclass_plugin.export.xmp.packet import Packet
-from photoclass_plugin.export.xmp.proof import fingerprint
-from photoclass_plugin.export.xmp.tool_process import Refused
+from photoclass_plugin.export.xmp.embedding import exiftool, offsets
+from photoclass_plugin.export.xmp.embedding.exiftool_process import Refused
+from photoclass_plugin.export.xmp.embedding.verifying import fingerprint
+from photoclass_plugin.export.xmp.files import atomic
+from photoclass_plugin.export.xmp.keywords.lists import read_lists
+from photoclass_plugin.export.xmp.packets.packet import Packet
+from photoclass_plugin.export.xmp.seeding import seeds
 from photoclass_plugin.media.containers import jpeg
 from photoclass_plugin.media.containers.parts import (
     content,
@@ -44,14 +46,14 @@ def suits(photo: Path) -> bool:
     return photo.suffix.lower() in _SUFFIXES
 
 
-def is_safe(exiftool: tool.Tool, photo: Path, embedded_before: bool) -> bool:
+def is_safe(tool: exiftool.ExifTool, photo: Path, embedded_before: bool) -> bool:
     """Whether keywords can go inside this photo. If not, it gets a sidecar.
 
     Anything but a plain JPEG is tried on a copy first, unless it has taken our keywords before.
     """
     if not suits(photo) or not photo.exists() or photo.stat().st_size > MAX_PHOTO_BYTES:
         return False
-    blocks = read_blocks(photo, exiftool.extract)
+    blocks = read_blocks(photo, tool.extract)
     try:
         packet = editable_packet(blocks).to_bytes()
         with photo.open("rb") as file:
@@ -66,8 +68,8 @@ def is_safe(exiftool: tool.Tool, photo: Path, embedded_before: bool) -> bool:
         return False
     try:
         if not plain:
-            with tool.workspace(photo) as folder:
-                _proven_copy(exiftool, photo, folder, blocks.xmp, packet + b"\n")
+            with exiftool.workspace(photo) as folder:
+                _proven_copy(tool, photo, folder, blocks.xmp, packet + b"\n")
     except (Unsafe, Refused):
         return False
     return True
@@ -79,59 +81,59 @@ def editable_packet(blocks: Blocks) -> Packet:
     data = re.sub(rb"(?s)(<\?xpacket end=[^>]*>).*", rb"\1", blocks.xmp).strip(b"\0 \t\r\n")
     packet = Packet(data) if data else Packet()
     read_lists(packet)  # It raises for a list of unknown shape.
-    if blocks.extensions and read_lists(seeding.extension_packet(blocks, packet)):
+    if blocks.extensions and read_lists(seeds.extension_packet(blocks, packet)):
         raise XmpError("its keywords are in Extended XMP, which cannot be edited safely")
     return packet
 
 
 def check(photo: Path) -> None:
     """Raises what is known beforehand to stop a write."""
-    tool.find_program()
+    exiftool.find_program()
     if photo.stat().st_nlink > 1:
         raise XmpError("it has several hard links, and embedding would split them")
     if not os.access(photo, os.W_OK):
         raise XmpError("it is write-protected")
 
 
-def write(exiftool: tool.Tool, photo: Path, old_packet: bytes, new_packet: bytes) -> None:
+def write(tool: exiftool.ExifTool, photo: Path, old_packet: bytes, new_packet: bytes) -> None:
     check(photo)
     stamp = _stamp(photo)
-    with tool.workspace(photo) as folder:
-        result = _proven_copy(exiftool, photo, folder, old_packet, new_packet)
+    with exiftool.workspace(photo) as folder:
+        result = _proven_copy(tool, photo, folder, old_packet, new_packet)
         with result.open("rb") as stream:
-            files.replace(photo, stream, lambda: _stamp(photo) == stamp, exact=True)
+            atomic.replace(photo, stream, lambda: _stamp(photo) == stamp, exact=True)
 
 
 def tidy(file: Path) -> None:
     if suits(file):
-        tool.remove_workspaces(file)
+        exiftool.remove_workspaces(file)
 
 
 def _proven_copy(
-    exiftool: tool.Tool, photo: Path, folder: Path, old_packet: bytes, new_packet: bytes
+    tool: exiftool.ExifTool, photo: Path, folder: Path, old_packet: bytes, new_packet: bytes
 ) -> Path:
     source, result = shutil.copyfile(photo, folder / "in"), folder / "out"
-    before = read_blocks(source, exiftool.extract)
+    before = read_blocks(source, tool.extract)
     if before.xmp != old_packet:
-        raise XmpError(files.CHANGED)
+        raise XmpError(atomic.CHANGED)
     if before.format not in _FORMATS:
         raise Unsafe("its content is not of the format that its name says")
     if before.format == "jpeg" and len(new_packet) > _JPEG_ROOM:
         raise Unsafe("its XMP would outgrow the 64 KB that JPEG allows")
-    expected = fingerprint(exiftool, source, before)
+    expected = fingerprint(tool, source, before)
     packet = folder / "packet"
     packet.write_bytes(_wrapped(new_packet))
     if before.extensions:
         _mark_extensions(source, jpeg.APP1, _APP15)
     # Without the group, "XMP" also means Canon's trailer, and ExifTool rebuilds the EXIF.
-    exiftool.run(f"-XMP:XMP<={packet}" if new_packet else "-XMP:XMP=", "-o", result, source)
+    tool.run(f"-XMP:XMP<={packet}" if new_packet else "-XMP:XMP=", "-o", result, source)
     if before.extensions:
         _mark_extensions(result, _APP15, jpeg.APP1)
-    after = read_blocks(result, exiftool.extract)
+    after = read_blocks(result, tool.extract)
     wanted = Packet(new_packet) if new_packet else Packet()
     if editable_packet(after).values() != wanted.values():
         raise Unsafe("ExifTool did not store the keywords as given; the photo is unchanged")
-    found = fingerprint(exiftool, result, after)
+    found = fingerprint(tool, result, after)
     if altered := [name for name in expected | found if expected.get(name) != found.get(name)]:
         raise Unsafe(f"embedding would alter its {altered[0]}; the photo is unchanged")
     if before.format == "jpeg":

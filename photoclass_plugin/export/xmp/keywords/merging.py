@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import cache
 
 from photoclass_plugin.export.xmp.changes import Draft, essence
-from photoclass_plugin.export.xmp.overwrites import judge_lists
-from photoclass_plugin.export.xmp.vocabulary import Vocabulary
+from photoclass_plugin.export.xmp.keywords.overwrites import judge_lists
+from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.records import Keyword, Tag
 
 

@@ -8,8 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from photoclass_plugin.export.xmp import legacy
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.packets.packet import Packet
+from photoclass_plugin.export.xmp.seeding import iptc_exif
 from photoclass_plugin.media.metadata import Blocks
 
 TAKEN = ("exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate")
@@ -38,7 +38,7 @@ _SHOWN = {
     "exif:SubjectDistanceRange": 0xA40C,
     "exifEX:LensModel": _LENS,
     "exif:UserComment": None,
-    "tiff:ImageDescription": legacy.DESCRIPTION,
+    "tiff:ImageDescription": iptc_exif.DESCRIPTION,
 }
 
 
@@ -47,7 +47,7 @@ def may_repeat(name: str, blocks: Blocks, for_digikam: bool) -> bool:
     if name.startswith("exif:GPS"):
         return for_digikam or not _has_position(blocks)
     if name == "tiff:Orientation":  # digiKam looks for one only in a photo that has EXIF.
-        return bool(blocks.exif) and legacy.ORIENTATION not in blocks.exif
+        return bool(blocks.exif) and iptc_exif.ORIENTATION not in blocks.exif
     if name.startswith(("aux:", "exifEX:Lens")):
         return not _names_camera(blocks)
     return name in _SHOWN and _SHOWN[name] not in blocks.exif
@@ -67,7 +67,7 @@ def lens(source: Packet, blocks: Blocks) -> dict[str, str]:
 
 def dates(source: Packet, blocks: Blocks, for_digikam: bool) -> dict[str, str]:
     """The date properties with which every host keeps the date that it shows."""
-    older = legacy.dates(blocks.iptc, blocks.exif)
+    older = iptc_exif.dates(blocks.iptc, blocks.exif)
     inside = {name: source.text(name) or "" for name in DATES[:-1]}
     inside = {name: text for name, text in inside.items() if _clock(text)}
     if not inside or (_clock(older.get("DateTimeOriginal", "")) and not for_digikam):

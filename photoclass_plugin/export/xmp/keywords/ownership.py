@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from photoclass_plugin.export.xmp.lists import (
+from photoclass_plugin.export.xmp.keywords.lists import (
     FLAT,
     SEPARATORS,
     Entry,
@@ -13,9 +13,9 @@ from photoclass_plugin.export.xmp.lists import (
     path_of,
     spell,
 )
-from photoclass_plugin.export.xmp.overwrites import States
+from photoclass_plugin.export.xmp.keywords.overwrites import States
+from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.export.xmp.record import Record
-from photoclass_plugin.export.xmp.vocabulary import Vocabulary
 from photoclass_plugin.records import Keyword, State
 
 

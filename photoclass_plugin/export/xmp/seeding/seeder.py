@@ -5,9 +5,11 @@ from functools import cached_property
 from pathlib import Path
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import access, copied_values, seeding, sidecars
 from photoclass_plugin.export.xmp.changes import Draft, LastWritten
-from photoclass_plugin.export.xmp.lists import (
+from photoclass_plugin.export.xmp.embedding.exiftool import ExifTool
+from photoclass_plugin.export.xmp.files import permissions, sidecars
+from photoclass_plugin.export.xmp.files.sidecars import Sidecar
+from photoclass_plugin.export.xmp.keywords.lists import (
     HIERARCHY,
     MICROSOFT,
     TAGS_LIST,
@@ -15,12 +17,11 @@ from photoclass_plugin.export.xmp.lists import (
     Lists,
     read_lists,
 )
-from photoclass_plugin.export.xmp.ownership import spellings
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.keywords.ownership import spellings
+from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import Record, checksum_holds, digest
-from photoclass_plugin.export.xmp.seeding import Seed
-from photoclass_plugin.export.xmp.sidecars import Sidecar
-from photoclass_plugin.export.xmp.tool import Tool
+from photoclass_plugin.export.xmp.seeding import refreshing, seeds
+from photoclass_plugin.export.xmp.seeding.seeds import Seed
 from photoclass_plugin.media.metadata import Blocks, read_blocks
 from photoclass_plugin.records import Host
 
@@ -28,8 +29,8 @@ _MODE, _USUAL_MODE = "mode", 0o644
 _EMPTY_SEED = digest(Packet().to_bytes())
 
 
-class Sources:
-    def __init__(self, photo: Path, last_written: LastWritten, host: Host | None, tool: Tool):
+class Seeder:
+    def __init__(self, photo: Path, last_written: LastWritten, host: Host | None, tool: ExifTool):
         self._photo, self._last_written, self._host, self._tool = photo, last_written, host, tool
         self.own, self.shared = sidecars.find(photo)
         shorts = [each.file for each in self.own if sidecars.is_short(each.file, photo)]
@@ -38,10 +39,10 @@ class Sources:
     def seed(self, file: Path) -> Seed:
         other = self._other(file)
         if other is None:
-            return seeding.seed(self._blocks, self._host)
+            return seeds.seed(self._blocks, self._host)
         record = self._last_written.get(other.file, "")
-        theirs = seeding.from_sidecar(other.data, record, own=other.file != self.shared)
-        return seeding.seed(self._blocks, self._host, theirs)
+        theirs = seeds.from_sidecar(other.data, record, own=other.file != self.shared)
+        return seeds.seed(self._blocks, self._host, theirs)
 
     def newer_seed(self, file: Path) -> Seed | None:
         try:
@@ -52,7 +53,7 @@ class Sources:
     def mode(self, file: Path) -> int:
         """For a sidecar that we create."""
         hidden = [self._short] if self._short and not sidecars.is_short(file, self._photo) else []
-        return access.mode_for(self._photo, [each for each in hidden if each.exists()])
+        return permissions.mode_for(self._photo, [each for each in hidden if each.exists()])
 
     def new_mode(self, file: Path, draft: Draft) -> int | None:
         """For a sidecar that we created, if its sources' permissions have changed."""
@@ -60,11 +61,11 @@ class Sources:
             given = _mode_in(seeded)
         else:  # Version 1 gave it the photo's.
             given = self._photo.stat().st_mode & 0o666
-        return access.followed_mode(file, self._photo, given, self.mode(file))
+        return permissions.followed_mode(file, self._photo, given, self.mode(file))
 
     def digests(self, file: Path, seed: Seed) -> Lists:
         """For `Record.seeded`."""
-        found = copied_values.digests(seed.packet)
+        found = refreshing.digests(seed.packet)
         if (mode := self.mode(file)) != _USUAL_MODE:
             found[_MODE] = [f"{mode:o}"]
         return found
@@ -74,7 +75,7 @@ class Sources:
         if not own_lists:
             return read_lists(self.seed(file).packet)
         try:
-            lists = read_lists(seeding.users_packet(self._blocks))
+            lists = read_lists(seeds.users_packet(self._blocks))
         except XmpError:
             return {}  # Nothing that we add hides more than the sidecar's own lists do.
         higher = (TAGS_LIST, MICROSOFT, HIERARCHY)
@@ -91,10 +92,10 @@ class Sources:
             last = self._first_digests(record, packet)
         lists = read_lists(seed.packet)
         values = {name: digests for name, digests in last.items() if name != _MODE}
-        if copied_values.follow_values(packet, seed.packet, values):
+        if refreshing.follow_values(packet, seed.packet, values):
             draft.reseeded()
-        copied_values.follow_keywords(packet, lists, last, draft.lists, _ours(record))
-        copied_values.start_tags_list(packet, lists, last)
+        refreshing.follow_keywords(packet, lists, last, draft.lists, _ours(record))
+        refreshing.start_tags_list(packet, lists, last)
         return replace(record, seeded=self.digests(file, seed))
 
     def _follow_started_lists(self, file: Path, draft: Draft) -> Record:
@@ -109,23 +110,23 @@ class Sources:
         except XmpError:
             return replace(record, seeded=last)
         if last is not None:
-            copied_values.follow_keywords(packet, lists, last, started, _ours(record))
+            refreshing.follow_keywords(packet, lists, last, started, _ours(record))
         copied = dict(record.copied)
         for name in started:  # So that undo still knows them for copies.
             was, now = draft.lists[name], packet.items(name)
             kept = [item for item in copied.pop(name, ()) if item in now or item not in was]
             if items := kept + [item for item in now if item not in was]:
                 copied[name] = items
-        return replace(record, copied=copied, seeded=copied_values.list_digests(lists))
+        return replace(record, copied=copied, seeded=refreshing.list_digests(lists))
 
     def _first_digests(self, record: Record, packet: Packet) -> Lists:
         """Version 1 kept none. What is still as it is inside the photo, we must have copied."""
         if record.seed == _EMPTY_SEED:
             return {}
-        held = copied_values.digests(packet)
-        inside = copied_values.digests(seeding.users_packet(self._blocks))
+        held = refreshing.digests(packet)
+        inside = refreshing.digests(seeds.users_packet(self._blocks))
         copied = {name: value for name, value in inside.items() if held.get(name) == value}
-        return copied_values.digests(seeding.seed(self._blocks, self._host).packet) | copied
+        return refreshing.digests(seeds.seed(self._blocks, self._host).packet) | copied
 
     def _other(self, file: Path) -> Sidecar | None:
         """Hosts look for the long name first, so only that hides the short one."""

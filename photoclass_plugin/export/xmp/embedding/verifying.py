@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from photoclass_plugin.export.xmp.tool import Tool
+from photoclass_plugin.export.xmp.embedding.exiftool import ExifTool
 from photoclass_plugin.media.containers import jpeg, tiff
 from photoclass_plugin.media.containers.boxes import boxes
 from photoclass_plugin.media.containers.chunks import png_chunks
@@ -21,7 +21,7 @@ from photoclass_plugin.media.metadata import PNG_XMP_KEY, Blocks
 _POSITION = re.compile(r"(Offsets?|Start|:MediaData|:MediaDataSize|:XMP|^SourceFile)$")
 
 
-def fingerprint(exiftool: Tool, photo: Path, blocks: Blocks) -> dict[str, object]:
+def fingerprint(exiftool: ExifTool, photo: Path, blocks: Blocks) -> dict[str, object]:
     """Every tag as ExifTool reads it, and a digest of the image data made without ExifTool."""
     groups = ["--XMP:all", "--System:all", "--ExifTool:all"]
     listing = exiftool.run("-json", "-a", "-u", "-n", "-b", "-G1:4", *groups, photo)

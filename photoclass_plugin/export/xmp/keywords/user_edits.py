@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from photoclass_plugin.export.xmp import files, hosts, sidecars
+from photoclass_plugin.export.xmp import hosts
 from photoclass_plugin.export.xmp.changes import LastWritten
-from photoclass_plugin.export.xmp.lists import (
+from photoclass_plugin.export.xmp.files import atomic, sidecars
+from photoclass_plugin.export.xmp.keywords.lists import (
     FLAT,
     Entry,
     Lists,
@@ -15,10 +16,10 @@ from photoclass_plugin.export.xmp.lists import (
     path_of,
     read_lists,
 )
-from photoclass_plugin.export.xmp.overwrites import States, judge_lists, latest_record
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.keywords.overwrites import States, judge_lists, latest_record
+from photoclass_plugin.export.xmp.keywords.vocabulary import Key, Vocabulary
+from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import RECORD, Record
-from photoclass_plugin.export.xmp.vocabulary import Key, Vocabulary
 from photoclass_plugin.records import Host, Keyword, State, Tag, time_after
 
 
@@ -69,7 +70,7 @@ def read_carriers(
         edits += _edits(file, packet, record, vocabulary, host)
     if not tags:
         for file, text in last_written.items():
-            if sidecars.could_belong(file, photo) and not files.exists(file):
+            if sidecars.could_belong(file, photo) and not atomic.exists(file):
                 lost = Record.from_json(text).own_tags()
                 edits += [Edit(tag.facet, tag.class_name, None, file_gone=True) for tag in lost]
 

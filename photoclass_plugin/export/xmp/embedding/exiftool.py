@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp.files import name_digest
-from photoclass_plugin.export.xmp.tool_process import Process, Refused
+from photoclass_plugin.export.xmp.embedding.exiftool_process import Process, Refused
+from photoclass_plugin.export.xmp.files.atomic import name_digest
 
 INSTALL = (
     "ExifTool is needed and was not found. Install it: `apt install libimage-exiftool-perl` "
@@ -41,7 +41,7 @@ def _prefix(photo: Path) -> str:
     return f"photoclass-{name_digest(photo)}-"
 
 
-class Tool:
+class ExifTool:
     """Starts ExifTool at the first command, and again after it has died or hung."""
 
     def __init__(self) -> None:

@@ -7,7 +7,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp.namespaces import URIS, name_of, qualified
+from photoclass_plugin.export.xmp.packets.namespaces import URIS, name_of, qualified
 
 MAX_BYTES = 64 * 2**20
 MAX_NODES = 300_000  # Each takes about a kilobyte of memory while the packet is rewritten.

@@ -12,8 +12,8 @@ from photoclass_plugin.catalog.photos import Photo
 from photoclass_plugin.errors import FileError
 from photoclass_plugin.export.exporter import Strays
 from photoclass_plugin.export.xmp import moves
+from photoclass_plugin.export.xmp.files.sidecars import Sidecar
 from photoclass_plugin.export.xmp.record import RECORD, Record, holds
-from photoclass_plugin.export.xmp.sidecars import Sidecar
 from photoclass_plugin.media.sidecar_names import sidecar_names
 from photoclass_plugin.records import without_ctime
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from photoclass_plugin.export.xmp.lists import fold, fold_path
+from photoclass_plugin.export.xmp.keywords.lists import fold, fold_path
 from photoclass_plugin.records import Keyword, Tag
 
 Key = tuple[str, str | None]

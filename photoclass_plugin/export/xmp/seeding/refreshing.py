@@ -5,7 +5,7 @@ A value follows the photo as long as nobody has changed it in the sidecar.
 
 from collections.abc import Collection
 
-from photoclass_plugin.export.xmp.lists import (
+from photoclass_plugin.export.xmp.keywords.lists import (
     CATEGORIES,
     FLAT,
     HIERARCHY,
@@ -19,9 +19,9 @@ from photoclass_plugin.export.xmp.lists import (
     read_lists,
     translate,
 )
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import digest
-from photoclass_plugin.export.xmp.seeding import KEEP_TEXTS, TEXTS
+from photoclass_plugin.export.xmp.seeding.seeds import KEEP_TEXTS, TEXTS
 
 
 def digests(packet: Packet) -> dict[str, list[str]]:

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import camera, hosts, legacy, repair
-from photoclass_plugin.export.xmp.lists import (
+from photoclass_plugin.export.xmp import hosts
+from photoclass_plugin.export.xmp.keywords.lists import (
     FLAT,
     HIERARCHY,
     MICROSOFT,
@@ -18,9 +18,11 @@ from photoclass_plugin.export.xmp.lists import (
     read_lists,
     translate,
 )
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.keywords.tagging import strip
+from photoclass_plugin.export.xmp.packets import salvaging
+from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import RECORD
-from photoclass_plugin.export.xmp.tagging import strip
+from photoclass_plugin.export.xmp.seeding import camera_values, iptc_exif
 from photoclass_plugin.media.metadata import Blocks
 from photoclass_plugin.records import Host
 
@@ -63,7 +65,7 @@ class Seed:
 def embedded_packet(blocks: Blocks) -> Packet:
     """What can be read of the photo's main packet."""
     try:
-        return repair.readable(blocks.xmp) if blocks.xmp else Packet()
+        return salvaging.readable(blocks.xmp) if blocks.xmp else Packet()
     except XmpError as error:
         raise XmpError(f"the photo's metadata cannot be read: {error}") from error
 
@@ -90,10 +92,10 @@ def seed(blocks: Blocks, host: Host | None, other: Packet | None = None) -> Seed
     source, packet = users_packet(blocks), Packet()
     for_digikam = host == "digikam"
     packet.copy_from(source, [n for n in source.names() if _travels(n, blocks, for_digikam)])
-    texts = camera.dates(source, blocks, for_digikam) | camera.lens(source, blocks)
+    texts = camera_values.dates(source, blocks, for_digikam) | camera_values.lens(source, blocks)
     for name, text in texts.items():
         packet.set_text(name, text)
-    older = legacy.fields(_iptc(blocks), blocks.exif)
+    older = iptc_exif.fields(_iptc(blocks), blocks.exif)
     _fill_from_legacy(packet, older, blocks)
     in_darktable, in_digikam, everywhere = _keywords(read_lists(source), blocks)
     if other is not None:
@@ -120,7 +122,7 @@ def seed(blocks: Blocks, host: Host | None, other: Packet | None = None) -> Seed
 
 def from_sidecar(data: bytes, last_written: str, own: bool) -> Packet:
     """What hosts show of an `IMG.xmp`. Unless it is the photo's `own`, it is a sibling's."""
-    packet = repair.readable(data)
+    packet = salvaging.readable(data)
     if RECORD not in packet:
         packet.set_text(RECORD, last_written)
     strip(packet)
@@ -132,7 +134,7 @@ def from_sidecar(data: bytes, last_written: str, own: bool) -> Packet:
 
 
 def keywords_outside_xmp(blocks: Blocks) -> list[str]:
-    iptc, windows = legacy.keywords(blocks.iptc, blocks.exif)
+    iptc, windows = iptc_exif.keywords(blocks.iptc, blocks.exif)
     return _uncut(iptc + windows, read_lists(embedded_packet(blocks)))
 
 
@@ -141,10 +143,10 @@ def _describes(name: str) -> bool:
 
 
 def _travels(name: str, blocks: Blocks, for_digikam: bool) -> bool:
-    if name in camera.DATES or name in (FLAT, HIERARCHY, TAGS_LIST):
+    if name in camera_values.DATES or name in (FLAT, HIERARCHY, TAGS_LIST):
         return False
-    if name.startswith(camera.NAMESPACES):
-        return camera.may_repeat(name, blocks, for_digikam)
+    if name.startswith(camera_values.NAMESPACES):
+        return camera_values.may_repeat(name, blocks, for_digikam)
     return _describes(name)
 
 
@@ -157,7 +159,7 @@ def _fill_from_legacy(packet: Packet, older: Lists, blocks: Blocks) -> None:
     elif "exif:UserComment" in older:
         outranked = ("dc:description",)
     for name, texts in older.items():
-        kind, held = legacy.ARRAY_KINDS.get(name), (packet.text(name) or "").strip()
+        kind, held = iptc_exif.ARRAY_KINDS.get(name), (packet.text(name) or "").strip()
         if name in outranked or (held and (kind or name.endswith("Rating"))):
             continue
         if kind:
@@ -171,7 +173,7 @@ def _hosts_differ_on_texts(source: Packet, older: Lists, blocks: Blocks) -> bool
     outside = {
         "dc:title": "dc:title" in older,
         "dc:description": "dc:description" in older or "exif:UserComment" in older,
-        "dc:creator": legacy.has_other_author(_iptc(blocks), blocks.exif),
+        "dc:creator": iptc_exif.has_other_author(_iptc(blocks), blocks.exif),
     }
     return any(found and source.is_blank(name) for name, found in outside.items())
 
@@ -182,7 +184,7 @@ def _iptc(blocks: Blocks) -> bytes:
 
 def _keywords(lists: Lists, blocks: Blocks) -> tuple[list[Entry], list[Entry], list[Entry]]:
     """Those that darktable shows, those that digiKam and Immich show, and all."""
-    iptc, windows = legacy.keywords(_iptc(blocks), blocks.exif)
+    iptc, windows = iptc_exif.keywords(_iptc(blocks), blocks.exif)
     older = [(FLAT, text) for text in _uncut(iptc, lists)]
     oldest = [(FLAT, text) for text in windows]
     in_darktable = _first_list({name: lists.get(name, ()) for name in (HIERARCHY, FLAT)})
@@ -199,7 +201,7 @@ def _first_list(lists: Lists) -> list[Entry]:
 
 def _uncut(texts: list[str], lists: Lists) -> list[str]:
     """Without those that are only an XMP keyword cut to IPTC's length."""
-    size = legacy.IPTC_KEYWORD_BYTES
+    size = iptc_exif.IPTC_KEYWORD_BYTES
     long = (item.encode() for item in lists.get(FLAT, ()) if len(item.encode()) > size)
     cut = {item[:size].decode(errors="ignore").strip() for item in long}
     return [text for text in texts if text not in cut]
@@ -207,7 +209,7 @@ def _uncut(texts: list[str], lists: Lists) -> list[str]:
 
 def _overlay(packet: Packet, other: Packet) -> None:
     """A date or a position is replaced as a whole."""
-    for group in (camera.DATES, ("exif:GPS",)):
+    for group in (camera_values.DATES, ("exif:GPS",)):
         if any(name.startswith(group) for name in other.names()):
             for name in packet.names():
                 if name.startswith(group):

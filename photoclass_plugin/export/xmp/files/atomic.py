@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import access
-from photoclass_plugin.export.xmp.packet import MAX_BYTES
+from photoclass_plugin.export.xmp.files import permissions
+from photoclass_plugin.export.xmp.packets.packet import MAX_BYTES
 
 CHANGED = "another program changed the file meanwhile; it will be tried again"
 _STALE_SECONDS = 600
@@ -57,7 +57,7 @@ def create(file: Path, data: bytes, like: Path, mode: int | None = None) -> None
     with _temporary(file) as (temporary, stream):
         stream.write(data)
         status = like.stat()
-        access.give(stream, status, mode or status.st_mode & 0o666)
+        permissions.give(stream, status, mode or status.st_mode & 0o666)
         _finish(stream)
         try:
             _publish(temporary, file)
@@ -89,15 +89,15 @@ def replace(file: Path, content: BinaryIO, unchanged: Callable[[], bool], exact:
         shutil.copyfileobj(content, stream)
         status = target.stat()
         try:
-            access.copy_attributes(target, temporary)
+            permissions.copy_attributes(target, temporary)
         except OSError:
             if exact:
                 raise
-        access.give(stream, status, stat.S_IMODE(status.st_mode))
+        permissions.give(stream, status, stat.S_IMODE(status.st_mode))
         _finish(stream)
         # A file that we may write anyway is shared, and its owner keeps access through the group.
         shared = not exact and os.access(target, os.W_OK)
-        if not shared and access.of(temporary.stat()) != access.of(status):
+        if not shared and permissions.of(temporary.stat()) != permissions.of(status):
             raise XmpError("its owner and permissions could not be kept: run as its owner")
         _note_contents(target, unchanged)
         _exchange(temporary, target)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import files
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.files import atomic
+from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import RECORD, Record, checksum_holds
-from photoclass_plugin.export.xmp.seeding import FOR_EXTENSION
+from photoclass_plugin.export.xmp.seeding.seeds import FOR_EXTENSION
 from photoclass_plugin.media.sidecar_names import (
     is_anothers_long_name,
     owns_short_name,
@@ -27,7 +27,7 @@ class Sidecar:
     @classmethod
     def load(cls, file: Path) -> "Sidecar":
         try:
-            data = files.read_sidecar(file)
+            data = atomic.read_sidecar(file)
             return cls(file, data, Packet(data))
         except XmpError as error:
             raise XmpError(f"{file.name} was left alone: {error}") from error
@@ -38,7 +38,7 @@ def find(photo: Path) -> tuple[list[Sidecar], Path | None]:
     own, shared, seen = [], None, list[Path]()
     folder = os.path.dirname(photo)
     for name in sidecar_names(photo.name):
-        if not files.exists(os.path.join(folder, name)):
+        if not atomic.exists(os.path.join(folder, name)):
             continue
         file = photo.with_name(name)
         # Two names are one file through a link, and where letter case does not count.

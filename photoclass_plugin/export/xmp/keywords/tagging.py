@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp import ownership
-from photoclass_plugin.export.xmp.lists import (
+from photoclass_plugin.export.xmp.keywords import ownership
+from photoclass_plugin.export.xmp.keywords.lists import (
     FLAT,
     HIERARCHY,
     MICROSOFT,
@@ -23,10 +23,10 @@ from photoclass_plugin.export.xmp.lists import (
     spell,
     translate,
 )
-from photoclass_plugin.export.xmp.overwrites import States, judge_lists
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.keywords.overwrites import States, judge_lists
+from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
+from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import CHECKSUM, RECORD, Record
-from photoclass_plugin.export.xmp.vocabulary import Vocabulary
 from photoclass_plugin.records import Keyword, Tag
 
 _UNFIT = re.compile(r"[,|/\x00-\x1f\ud800-\udfff\ufffe\uffff]|^\s|\s$|^$")

@@ -3,8 +3,8 @@
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
-from photoclass_plugin.export.xmp import categories
-from photoclass_plugin.export.xmp.packet import Packet
+from photoclass_plugin.export.xmp.keywords import acdsee
+from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.records import Keyword
 
 FLAT = "dc:subject"
@@ -31,7 +31,7 @@ Entry = tuple[str, str]
 def read_lists(packet: Packet) -> dict[str, list[str]]:
     """The lists that the packet has, empty ones included."""
     return {
-        name: categories.paths(packet.text(name)) if name == CATEGORIES else packet.items(name)
+        name: acdsee.paths(packet.text(name)) if name == CATEGORIES else packet.items(name)
         for name in SEPARATORS
         if name in packet
     }
@@ -39,7 +39,7 @@ def read_lists(packet: Packet) -> dict[str, list[str]]:
 
 def edit_list(packet: Packet, name: str, add: Sequence[str], drop: Iterable[str] = ()) -> None:
     if name == CATEGORIES:
-        packet.set_text(name, categories.without(packet.text(name), set(drop)))
+        packet.set_text(name, acdsee.without(packet.text(name), set(drop)))
     else:
         packet.edit_list(name, "Seq" if name == TAGS_LIST else "Bag", add, set(drop))
 

@@ -1,0 +1,1 @@
+"""XMP inside the photo's own file."""

@@ -1,0 +1,1 @@
+"""Sidecars on disk: finding, writing and moving them."""
