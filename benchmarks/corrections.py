@@ -63,7 +63,7 @@ def main():
     shipped = load_model("default")
     photos = [e for e in read_labels(arguments.labels).examples if "scene" in e.classes]
     found = labelled_vectors([photo.path for photo in photos], shipped.groups, home=Home.locate())
-    photos, vectors = [photos[row] for row in found.kept], found.versions["plain"]
+    photos, vectors = [photos[row] for row in found.kept], found.variants["plain"]
     print("| Corrections | Other food tagged `indoor` | Non-food right | In review | Wrong tags |")
     print("|---|---|---|---|---|")
     for corrections in (0, 5, 10, 20, 35, 50, 75):

@@ -52,7 +52,7 @@ def large_library(folder: Path, count: int, files: bool = True, words: bool = Fa
     """A home whose catalog has `count` photos, in folder/photos. It is reused if it is there.
 
     A few pictures are really scanned. The rest are hard links to them, each with its own row,
-    made-up labels (6% under review) and its own embedding.
+    made-up labels (6% under review) and its own vector.
     """
     home, photos = folder / "home", folder / "photos"
     if (folder / "ready").exists():

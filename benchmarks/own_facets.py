@@ -2,7 +2,7 @@
 
     python benchmarks/own_facets.py CORPUS/labels.csv
 
-Prints the tables of docs/facets.md. The first run embeds every image with both networks.
+Prints the tables of docs/facets.md. The first run encodes every image with both networks.
 """
 
 import argparse
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from photoclass_plugin.encoders.embed import embed_texts
+from photoclass_plugin.encoders.inference import encode_texts
 from photoclass_plugin.encoders.networks import SIGLIP, SIGLIP_TEXT
 from photoclass_plugin.encoders.store import prepare
 from photoclass_plugin.folders import Home
@@ -48,12 +48,12 @@ class Corpus:
     truth: np.ndarray
     """Each image's class, or ""."""
     texts: dict[str, np.ndarray]
-    """Each class name's embedding."""
+    """Each class name's vector."""
 
     @classmethod
     def of(cls, vectors, truth):
         names = sorted(set(truth) - {""})
-        texts = embed_texts(prepare(SIGLIP_TEXT), names)
+        texts = encode_texts(prepare(SIGLIP_TEXT), names)
         return cls(vectors, np.array(truth), dict(zip(names, texts, strict=True)))
 
 
@@ -69,10 +69,8 @@ def draw(corpus, seed, group, library="corpus", classes=5, examples=0, from_queu
     def outcomes(answered):
         sample = pool[~np.isin(pool, answered)][: 20 if library == "twenty" else LIBRARY_SAMPLE]
         answers = [name if name in names else None for name in truth[answered]]
-        embeddings = corpus.vectors[group]
-        model = fit_own_facet(
-            facet, group, embeddings[answered], answers, embeddings[sample], texts
-        )
+        encoded = corpus.vectors[group]
+        model = fit_own_facet(facet, group, encoded[answered], answers, encoded[sample], texts)
         needed = model.thresholds(0.02)["place"]
         rows = np.setdiff1d(np.flatnonzero(truth), answered)
         guesses = [found.get("place") for found in model.guess(take_rows(corpus.vectors, rows))]
@@ -138,10 +136,10 @@ def as_previews(corpus, examples):
     """The corpus with each named photo as a camera's embedded preview would show it."""
     rows = np.flatnonzero(corpus.truth)
     paths = [examples[row].path for row in rows]
-    found = labelled_vectors(paths, ["words"], home=Home.locate(), versions=["preview"])
-    embeddings = corpus.vectors["words"].copy()
-    embeddings[rows] = found.versions["preview"]["words"]
-    return replace(corpus, vectors=corpus.vectors | {"words": embeddings})
+    found = labelled_vectors(paths, ["words"], home=Home.locate(), variants=["preview"])
+    encoded = corpus.vectors["words"].copy()
+    encoded[rows] = found.variants["preview"]["words"]
+    return replace(corpus, vectors=corpus.vectors | {"words": encoded})
 
 
 def other_name(example):
@@ -161,7 +159,7 @@ def main():
     examples = read_labels(arguments.labels).examples
     paths = [example.path for example in examples]
     found = labelled_vectors(paths, ["detail", "semantic", "words"], home=Home.locate())
-    examples, vectors = [examples[row] for row in found.kept], found.versions["plain"]
+    examples, vectors = [examples[row] for row in found.kept], found.variants["plain"]
     places = Corpus.of(vectors, [example.classes.get("place", [""])[0] for example in examples])
 
     search(places)

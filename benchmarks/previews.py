@@ -108,9 +108,9 @@ def main() -> None:
         rows = [i for i, e in enumerate(examples) if name in e.classes and decoded[i] and quick[i]]
         if not rows:
             continue
-        doubted = {i for i in rows if used[i] and not is_accepted(quick[i][name], thresholds)}
-        print(f"{name}: {len(rows)} images, {len(doubted)} left in doubt by their preview")
-        retried = [decoded[i] if i in doubted else quick[i] for i in range(len(examples))]
+        unsure = {i for i in rows if used[i] and not is_accepted(quick[i][name], thresholds)}
+        print(f"{name}: {len(rows)} images, {len(unsure)} left in doubt by their preview")
+        retried = [decoded[i] if i in unsure else quick[i] for i in range(len(examples))]
         truths = [examples[i].classes[name] for i in rows]
         for way, guesses in (
             ("decode", decoded),

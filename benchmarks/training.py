@@ -29,7 +29,7 @@ def real_vectors(path: Path) -> tuple[np.ndarray, np.ndarray]:
     examples = [example for example in labels.examples if facet in example.classes]
     chosen = [examples[i] for i in np.random.default_rng(0).permutation(len(examples))[:ROWS]]
     found = labelled_vectors([e.path for e in chosen], SETS["forests68"], home=Home.locate())
-    X = np.hstack(list(found.versions["plain"].values()))
+    X = np.hstack(list(found.variants["plain"].values()))
     return X, np.array([chosen[i].classes[facet][0] for i in found.kept])
 
 

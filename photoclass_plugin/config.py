@@ -185,8 +185,8 @@ def _fault(error: Exception) -> str:
         return "not UTF-8 text. Save it again as UTF-8."
     if isinstance(error, tomllib.TOMLDecodeError):
         is_escape = re.search("escaped|hex value", str(error))
-        hint = " Put a path with backslashes in 'single quotes'." if is_escape else ""
-        return f"not valid TOML: {error}.{hint}"
+        advice = " Put a path with backslashes in 'single quotes'." if is_escape else ""
+        return f"not valid TOML: {error}.{advice}"
     if not isinstance(error, ValidationError):
         return cause_of(error)
     faults = error.errors()

@@ -29,5 +29,5 @@ def unknown(what: str, given: str, valid: Iterable[str]) -> str:
     """The message for a mistyped name."""
     names = list(valid)
     close = difflib.get_close_matches(given.lower(), names, n=1)
-    hint = f" Did you mean {close[0]}?" if close else ""
-    return f"Unknown {what} {given!r}.{hint} Choose from: {', '.join(names)}."
+    advice = f" Did you mean {close[0]}?" if close else ""
+    return f"Unknown {what} {given!r}.{advice} Choose from: {', '.join(names)}."

@@ -18,7 +18,7 @@ import torch
 from transformers import AutoModel, SiglipTokenizer
 
 from photoclass_plugin.encoders.build import convert, fetch
-from photoclass_plugin.encoders.embed import embed_image, embed_texts, squeeze, tokenize
+from photoclass_plugin.encoders.inference import encode_image, encode_texts, squeeze, tokenize
 from photoclass_plugin.encoders.networks import (
     GRAPH_FILE,
     NETWORKS,
@@ -57,8 +57,10 @@ def theirs(name, inputs):
 
 def ours(name, graph, inputs):
     if name == "words-text":
-        return embed_texts(graph, inputs)
-    return np.array([embed_image(NETWORKS[name], graph, picture) for picture in inputs], np.float32)
+        return encode_texts(graph, inputs)
+    return np.array(
+        [encode_image(NETWORKS[name], graph, picture) for picture in inputs], np.float32
+    )
 
 
 def main():

@@ -32,9 +32,9 @@ def rebuild(name: str, labels: Path) -> None:
     for part in done.model.parts:
         held_out = done.held_out[part.facet.name]
         real = np.isin(sets[held_out.images], REAL)
-        for version in range(1 + done.model.previews):
-            print(f"\n## {part.facet.name}, from a {('decode', 'preview')[version]}")
-            _print_classes(part, held_out, version, real)
+        for variant in range(1 + done.model.previews):
+            print(f"\n## {part.facet.name}, from a {('decode', 'preview')[variant]}")
+            _print_classes(part, held_out, variant, real)
     _print_generated(done, sets)
 
 
@@ -47,11 +47,11 @@ def random_split(name: str, corpus: Path, work: Path) -> None:
     print("\nOn a random split:", *(f"{f.class_name} {f.accuracy:.1%}" for f in done.figures))
 
 
-def _print_classes(part: FacetModel, held_out: HeldOut, version: int, real: np.ndarray) -> None:
+def _print_classes(part: FacetModel, held_out: HeldOut, variant: int, real: np.ndarray) -> None:
     thresholds = part.calibration.thresholds(MAX_ERROR)
     truth = held_out.truth[real]
     guessed, confidence, wrong, accepted = (
-        values[version, real]
+        values[variant, real]
         for values in (
             held_out.guessed,
             held_out.confidence,
@@ -78,7 +78,7 @@ def _print_classes(part: FacetModel, held_out: HeldOut, version: int, real: np.n
         by_class = np.bincount(truth[kept], (guessed == truth)[kept]) / np.bincount(truth[kept])
         print(f"Mean accuracy of the classes with {rejected:.0%} rejected: {by_class.mean():.1%}")
     for max_error in (0.01, 0.05, 0.1):
-        queued = ~held_out.accepted(part.calibration.thresholds(max_error))[version, real]
+        queued = ~held_out.accepted(part.calibration.thresholds(max_error))[variant, real]
         print(f"In review at max_error {max_error}: {queued.mean():.1%}")
 
 

@@ -1,1 +1,1 @@
-"""Neural networks that turn a picture or a text into an embedding, on ONNX Runtime."""
+"""Neural networks that turn a picture or a text into a vector, on ONNX Runtime."""

@@ -40,9 +40,9 @@ class Extractor:
         pictorial = [group for group in self.groups if group not in NETWORKS]
         vectors = features.compute(picture.pixels, pictorial, picture.camera) if pictorial else {}
         for name in filter(NETWORKS.__contains__, self.groups):
-            from photoclass_plugin.encoders.embed import embed_image
+            from photoclass_plugin.encoders.inference import encode_image
 
-            vectors[name] = embed_image(NETWORKS[name], self.graphs[name], picture.pixels)
+            vectors[name] = encode_image(NETWORKS[name], self.graphs[name], picture.pixels)
         return vectors
 
 

@@ -101,9 +101,9 @@ class Cart:
 
     def _prune_on_test_set(self, tree: Nodes, counts: np.ndarray, held_out: np.ndarray) -> Nodes:
         # A class too rare to be held out is judged on its training rows, or it would be cut away.
-        judges = np.where(np.isin(self.y, self.y[held_out > 0]), held_out, counts)
+        testing = np.where(np.isin(self.y, self.y[held_out > 0]), held_out, counts)
         subtrees = Subtrees.of(tree, self.costs)
-        mass = self._class_counts(tree, judges) * self._class_weights(judges)
+        mass = self._class_counts(tree, testing) * self._class_weights(testing)
         return subtrees[smallest_best(subtrees.costs_on(mass, self.costs))]
 
     def _add_surrogates(self, tree: Nodes, counts: np.ndarray, features: np.ndarray) -> None:

@@ -22,9 +22,9 @@ class HeldOut:
     allowed: np.ndarray
     """(images, classes) bool: either label of a borderline image."""
     shares: np.ndarray
-    """(versions, images, classes): the votes. The plain version is the first."""
+    """(variants, images, classes): the votes. The plain variant is the first."""
     refused: np.ndarray
-    """(versions, images) bool: rejected whatever the threshold."""
+    """(variants, images) bool: rejected whatever the threshold."""
     by_source: bool
     """Whether whole sources were held out."""
 
@@ -52,12 +52,12 @@ class Calibration:
     @classmethod
     def measure(cls, held_out: HeldOut, mix: Sequence[float] | None = None) -> "Calibration":
         """`mix` gives the classes' shares of the libraries to be tagged, if not as in training."""
-        versions, _, classes = held_out.shares.shape
-        # No image counts as more than one, in all its versions: that would claim evidence.
+        variants, _, classes = held_out.shares.shape
+        # No image counts as more than one, in all its variants: that would claim evidence.
         by_class = np.ones(classes)
         if mix is not None:
             by_class = np.array(mix) / np.bincount(held_out.truth)
-        weights = (by_class / by_class.max())[held_out.truth] * ~held_out.refused / versions
+        weights = (by_class / by_class.max())[held_out.truth] * ~held_out.refused / variants
         confidence = held_out.confidence.ravel()
         bounds = []
         for index in range(classes):

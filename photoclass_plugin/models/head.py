@@ -1,4 +1,4 @@
-"""A logistic head: it turns the network's embedding into the `semantic` features of one facet."""
+"""A logistic head: it turns the network's vector into the `semantic` features of one facet."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,38 +10,38 @@ MOST_CLASSES_IN_PAIRS = 8
 """Pairs grow with the square of the classes, so beyond this each class gets only its lead."""
 
 PATCH_PENALTY = 0.16
-"""The embedding's second half, the mean patch token, varies less than the class token, and so
+"""The vector's second half, the mean patch token, varies less than the class token, and so
 needs larger weights to have its say."""
 
 
 @dataclass(frozen=True, eq=False)
 class Head:
     weights: np.ndarray
-    """(embedding width + 1, classes) float32. The last row is the bias."""
+    """(vector width + 1, classes) float32. The last row is the bias."""
 
     @classmethod
     def fit(
         cls,
-        embeddings: np.ndarray,
+        vectors: np.ndarray,
         targets: np.ndarray,
-        looseness: float,
+        C: float,
         start: "Head | None" = None,
         patch_penalty: float = 1,
     ) -> "Head":
-        """Minimises `looseness` times the log loss, plus half the squared distance from `start`.
+        """Minimises `C` times the log loss, plus half the squared distance from `start`.
 
         `targets` is (rows, classes): each row's wanted probabilities, times its weight. Without
-        `start` this is logistic regression with C = `looseness`. scikit-learn's can neither hold
+        `start` this is logistic regression with that C. scikit-learn's can neither hold
         weights near given ones nor learn from probabilities.
         """
         from scipy.optimize import minimize
         from scipy.special import log_softmax
 
         # Centred rows converge several times sooner. Only the free bias of a new head allows it.
-        centre = np.zeros(embeddings.shape[1], np.float32)
+        centre = np.zeros(vectors.shape[1], np.float32)
         if start is None:
-            centre = embeddings.mean(axis=0, dtype=np.float32)
-        rows = _with_bias(embeddings.astype(np.float32) - centre)
+            centre = vectors.mean(axis=0, dtype=np.float32)
+        rows = _with_bias(vectors.astype(np.float32) - centre)
         origin = start.weights if start else np.zeros((rows.shape[1], targets.shape[1]))
         held = np.ones((len(origin), 1))
         held[len(held) // 2 :] = patch_penalty
@@ -52,23 +52,23 @@ class Head:
             change = flat.reshape(origin.shape)
             logs = log_softmax((rows @ (origin + change).astype(np.float32)).astype(float), axis=1)
             misses = (np.exp(logs) * row_weights - targets).astype(np.float32)
-            value = (held * change**2).sum() / 2 - looseness * (targets * logs).sum()
-            return value, (held * change + looseness * (misses.T @ rows).T).ravel()
+            value = (held * change**2).sum() / 2 - C * (targets * logs).sum()
+            return value, (held * change + C * (misses.T @ rows).T).ravel()
 
         found = minimize(loss, np.zeros(origin.size), method="L-BFGS-B", jac=True, tol=1e-6)
         weights = origin + found.x.reshape(origin.shape)
         weights[-1] -= centre @ weights[:-1]
         return cls(weights.astype(np.float32))
 
-    def logits(self, embeddings: np.ndarray) -> np.ndarray:
+    def logits(self, vectors: np.ndarray) -> np.ndarray:
         # Summed in double precision and then rounded, a row comes out the same in any batch.
-        return (embeddings.astype(float) @ self.weights[:-1] + self.weights[-1]).astype(np.float32)
+        return (vectors.astype(float) @ self.weights[:-1] + self.weights[-1]).astype(np.float32)
 
-    def probabilities(self, embeddings: np.ndarray) -> np.ndarray:
-        return _softmax(self.logits(embeddings))
+    def probabilities(self, vectors: np.ndarray) -> np.ndarray:
+        return _softmax(self.logits(vectors))
 
-    def features(self, embeddings: np.ndarray) -> np.ndarray:
-        return features_of(self.logits(embeddings))
+    def features(self, vectors: np.ndarray) -> np.ndarray:
+        return features_of(self.logits(vectors))
 
 
 def features_of(logits: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from photoclass_plugin.encoders.embed import embed_texts
+from photoclass_plugin.encoders.inference import encode_texts
 from photoclass_plugin.encoders.networks import DINOV2, SIGLIP
 from photoclass_plugin.models.classifier import Vectors
 from photoclass_plugin.models.model import Model
@@ -54,7 +54,7 @@ def fit_and_compare(
     from photoclass_plugin.models.own_facet import fit_own_facet
 
     group = (SIGLIP if words else DINOV2).name
-    descriptions = embed_texts(*words) if words else None
+    descriptions = encode_texts(*words) if words else None
     answers, name = np.array(data.answers, object), data.facet.name
 
     def fit(rows: np.ndarray) -> "OwnFacet":

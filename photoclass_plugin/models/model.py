@@ -159,7 +159,7 @@ def part_arrays(part: FacetModel) -> dict[str, np.ndarray]:
 
 
 def novelty_groups(inputs: tuple[str, ...]) -> tuple[str, ...]:
-    """Where there is an embedding, it alone says best what an image is like."""
+    """Where there is a vector, it alone says best what an image is like."""
     return (DINOV2.name,) if DINOV2.name in inputs else inputs
 
 

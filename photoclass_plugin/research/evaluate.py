@@ -92,7 +92,7 @@ def _read(
             "Paths in a labels file start from its own folder."
         )
     examples, notes = without_copies([listed[row] for row in found.kept], found.digests)
-    return _Images(examples, found.versions["plain"], found.failed, notes)
+    return _Images(examples, found.variants["plain"], found.failed, notes)
 
 
 def _check_report(file: Path | None) -> None:

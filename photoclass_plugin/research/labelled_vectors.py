@@ -18,7 +18,7 @@ from photoclass_plugin.records import Progress, no_progress
 from photoclass_plugin.workers import Workers
 
 _Job = tuple[Path, Mapping[str, Extractor]]
-"""A file, and what to extract from each of its versions."""
+"""A file, and what to extract from each of its variants."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class LabelledVectors:
     """For each row, the position of its file among those asked for."""
     digests: list[str]
     """For each row, its file's SHA-256. Copies share it."""
-    versions: dict[str, dict[str, np.ndarray]]
-    """By version and group, one row for each file that could be read."""
+    variants: dict[str, dict[str, np.ndarray]]
+    """By variant and group, one row for each file that could be read."""
     failed: list[tuple[Path, str]]
 
 
@@ -37,12 +37,12 @@ def labelled_vectors(
     groups: Iterable[str],
     *,
     home: Home,
-    versions: Sequence[str] = ("plain",),
+    variants: Sequence[str] = ("plain",),
     network_folder: Path | None = None,
     progress: Progress = no_progress,
 ) -> LabelledVectors:
-    """Always from a decode. `versions` are those of training/augmentation.py."""
-    keys = [(version, group) for group in dict.fromkeys(groups) for version in versions]
+    """Always from a decode. `variants` are those of training/augmentation.py."""
+    keys = [(variant, group) for group in dict.fromkeys(groups) for variant in variants]
     digests: dict[Path, str] = {}
     causes: dict[Path, str] = {}
     for done, path in enumerate(paths, 1):
@@ -72,9 +72,9 @@ def labelled_vectors(
     causes |= {path: broken[digest] for path, digest in digests.items() if digest in broken}
     kept = [position for position, path in enumerate(paths) if path not in causes]
     rows = [digests[paths[position]] for position in kept]
-    stacked: dict[str, dict[str, np.ndarray]] = {version: {} for version in versions}
-    for version, group in keys:
-        stacked[version][group] = np.array([found[digest][version, group] for digest in rows])
+    stacked: dict[str, dict[str, np.ndarray]] = {variant: {} for variant in variants}
+    for variant, group in keys:
+        stacked[variant][group] = np.array([found[digest][variant, group] for digest in rows])
     return LabelledVectors(kept, rows, stacked, list(causes.items()))
 
 
@@ -88,25 +88,25 @@ def _jobs(
         Config(network_folder=network_folder),
     )
 
-    def by_version(missing: list[tuple[str, str]]) -> dict[str, Extractor]:
+    def by_variant(missing: list[tuple[str, str]]) -> dict[str, Extractor]:
         return {
-            version: dataclasses.replace(
-                extractor, groups=tuple(group for v, group in missing if v == version)
+            variant: dataclasses.replace(
+                extractor, groups=tuple(group for v, group in missing if v == variant)
             )
-            for version in dict(missing)
+            for variant in dict(missing)
         }
 
-    return [(path, by_version(missing)) for path, missing in lacking.items() if missing]
+    return [(path, by_variant(missing)) for path, missing in lacking.items() if missing]
 
 
 def _extract(job: _Job) -> Found:
     from photoclass_plugin.media.decode import load
-    from photoclass_plugin.research.training.augmentation import make_version
+    from photoclass_plugin.research.training.augmentation import make_variant
 
     path, extractors = job
     picture = load(path)
     return {
-        (version, group): vector
-        for version, extractor in extractors.items()
-        for group, vector in extractor.vectors(make_version(picture, version)).items()
+        (variant, group): vector
+        for variant, extractor in extractors.items()
+        for group, vector in extractor.vectors(make_variant(picture, variant)).items()
     }

@@ -69,14 +69,14 @@ def train(
         [example.path for example in listed],
         chosen.groups(facet.name for facet in facets),
         home=home,
-        versions=chosen.versions,
+        variants=chosen.variants,
         network_folder=network_folder,
         progress=progress,
     )
     examples = [listed[position] for position in found.kept]
-    versions = list(found.versions.values())
+    variants = list(found.variants.values())
     try:
-        trained = train_model(output.stem, examples, found.digests, versions, chosen, progress)
+        trained = train_model(output.stem, examples, found.digests, variants, chosen, progress)
     except PhotoclassError as error:
         if not found.failed:
             raise

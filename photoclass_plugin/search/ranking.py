@@ -77,7 +77,7 @@ class Ranking:
             raise PhotoclassError(f"{path}: {cause_of(error)}") from None
 
     def _text_vector(self, text: str) -> np.ndarray:
-        from photoclass_plugin.encoders.embed import embed_texts
+        from photoclass_plugin.encoders.inference import encode_texts
         from photoclass_plugin.encoders.store import prepare
 
         if not self.config.words.enabled:
@@ -87,6 +87,6 @@ class Ranking:
                 " `photoclass scan`. That downloads an 813 MB network once."
             )
         graph = prepare(SIGLIP_TEXT, self.config.words.network_folder)
-        return self.workers.submit(embed_texts, graph, [text]).result()[
+        return self.workers.submit(encode_texts, graph, [text]).result()[
             0
         ]  # The daemon stays small.

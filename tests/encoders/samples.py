@@ -1,4 +1,4 @@
-"""Inputs whose embeddings by transformers are on file. scripts/check_networks.py writes them."""
+"""Inputs whose vectors by transformers are on file. scripts/check_networks.py writes them."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import numpy as np
 
 REFERENCE_FILE = Path(__file__).with_name("reference.json")
 STRIDE = 16
-"""The file holds every 16th number of each embedding."""
+"""The file holds every 16th number of each vector."""
 SENTENCE = "A red house, under the sun."
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from photoclass_plugin.encoders import store
 from photoclass_plugin.encoders.build import fetch
-from photoclass_plugin.encoders.embed import embed_image
+from photoclass_plugin.encoders.inference import encode_image
 from photoclass_plugin.encoders.networks import DINOV2, NETWORKS, WEIGHTS_FILE
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.folders import networks_folder
@@ -25,7 +25,7 @@ def weights():
 
 @pytest.fixture(scope="module")
 def expected():
-    return embed_image(DINOV2, store.prepare(DINOV2), landscape())
+    return encode_image(DINOV2, store.prepare(DINOV2), landscape())
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def hub(tmp_path, monkeypatch, weights, cache):
 
 
 def works(graph, expected):
-    return np.array_equal(embed_image(DINOV2, graph, landscape()), expected)
+    return np.array_equal(encode_image(DINOV2, graph, landscape()), expected)
 
 
 def test_a_damaged_download_is_refused_and_fetched_again(hub, weights, expected):
@@ -136,9 +136,9 @@ def test_a_damaged_network_is_rebuilt_even_under_a_running_worker(cache, weights
 def test_a_cached_network_runs_without_the_tools_that_built_it(expected):
     script = """
 import sys, numpy
-from photoclass_plugin.encoders import embed, store
+from photoclass_plugin.encoders import inference, store
 from photoclass_plugin.encoders.networks import DINOV2
-embed.embed_image(DINOV2, store.prepare(DINOV2), numpy.zeros((9, 9, 3), "uint8"))
+inference.encode_image(DINOV2, store.prepare(DINOV2), numpy.zeros((9, 9, 3), "uint8"))
 print(*sys.modules)
 """
     modules = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())

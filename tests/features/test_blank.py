@@ -11,7 +11,7 @@ from photoclass_plugin.features.groups import compute
 
 
 def blank(image, noise=0):
-    """The verdict on an image after sensor noise and JPEG."""
+    """Whether an image is blank after sensor noise and JPEG."""
     noisy = image + noise * np.random.default_rng(0).standard_normal(image.shape, np.float32)
     _, data = cv2.imencode(".jpg", noisy.round().clip(0, 255).astype(np.uint8))
     pixels = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB)

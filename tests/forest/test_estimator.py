@@ -103,8 +103,8 @@ def test_values_that_go_missing_together_leave_a_complete_surrogate():
 def test_a_category_splits_on_a_subset_and_an_unseen_code_counts_as_missing():
     codes = np.arange(120) % 6
     labels = np.isin(codes, [1, 4])
-    hint = np.where(np.arange(120) < 10, ~labels, labels)
-    tree = one_tree(np.c_[codes, hint], labels, categorical=[True, False])
+    clue = np.where(np.arange(120) < 10, ~labels, labels)
+    tree = one_tree(np.c_[codes, clue], labels, categorical=[True, False])
     assert len(tree.forest_.nodes) == 3
     rows = [[4, 0], [3, 1], [9, 1], [9, 0], [np.nan, 1], [-1, 1], [1e30, 0]]
     assert tree.predict(rows).tolist() == [True, False, True, False, True, True, False]

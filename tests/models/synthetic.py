@@ -15,14 +15,14 @@ SHARP = compute(np.indices((64, 64, 3), np.uint8)[0] % 8 * 32, ["detail"])["deta
 
 
 def vectors(topics, seed=0, spread=1.0):
-    """Embeddings round each image's topic, and a first moment that gives the topic away."""
+    """Vectors round each image's topic, and a first moment that gives the topic away."""
     random = np.random.default_rng(seed)
     topics = np.asarray(topics)
-    embeddings = TOPICS[topics] + random.normal(size=(len(topics), 768))
+    semantic = TOPICS[topics] + random.normal(size=(len(topics), 768))
     moments = random.normal(size=(len(topics), 9)) * spread
     moments[:, 0] += 4 * topics
     return {
-        "semantic": (embeddings / np.linalg.norm(embeddings, axis=1)[:, None]).astype(np.float16),
+        "semantic": (semantic / np.linalg.norm(semantic, axis=1)[:, None]).astype(np.float16),
         "hsv_moments": moments.astype(np.float32),
         "skin": np.zeros((len(topics), 1), np.float32),
         "detail": np.tile(SHARP, (len(topics), 1)),

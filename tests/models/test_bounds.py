@@ -39,12 +39,12 @@ def test_the_threshold_is_the_loosest_that_holds(guesses):
     assert loosest_threshold(confidences, wrong, 0.6) == expected
 
 
-def held_out(*runs, versions=1):
+def held_out(*runs, variants=1):
     """From (count, true class, guessed class, confidence), for two classes."""
     truth, guessed, confidence = np.repeat([r[1:] for r in runs], [r[0] for r in runs], axis=0).T
     truth = truth.astype(int)
     second = np.where(guessed == 1, confidence, 1 - confidence)
-    shares = np.tile(np.c_[1 - second, second], (versions, 1, 1))
+    shares = np.tile(np.c_[1 - second, second], (variants, 1, 1))
     allowed = np.eye(2, dtype=bool)[truth]
     return HeldOut(truth, truth, allowed, shares, np.zeros(shares.shape[:2], bool), False)
 
@@ -61,5 +61,5 @@ def test_a_keyword_must_hold_in_a_library_where_its_class_is_rare():
 
 
 def test_versions_of_an_image_are_no_further_evidence():
-    guesses = held_out((100, 0, 0, 1), (100, 1, 1, 1), versions=3)
+    guesses = held_out((100, 0, 0, 1), (100, 1, 1, 1), variants=3)
     assert Calibration.measure(guesses).thresholds(0.02) == [math.inf, math.inf]

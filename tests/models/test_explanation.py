@@ -72,7 +72,7 @@ def test_a_file_format_is_named():
     ],
 )
 def test_the_head_s_features_in_words(column, odds, words):
-    head = Head(np.array([[1, 0], [0, 0]], np.float32))  # The embedding is the log-odds of "cat".
+    head = Head(np.array([[1, 0], [0, 0]], np.float32))  # The vector is the log-odds of "cat".
     X = head.features(np.array([[1], [-1]] * 5)) * (np.arange(3) == column)
     part = grow("semantic", X, [0, 1] * 5, head)
     (only,) = weigh(part, [np.log(odds)], "cat" if odds > 1 else "dog")

@@ -160,9 +160,9 @@ def test_a_graded_vote_estimates_the_probability():
 
 
 def test_the_head_is_logistic_regression():
-    embeddings = vectors(NEW)["semantic"].astype(np.float32)
-    expected = LogisticRegression(C=4, tol=1e-7).fit(embeddings, NEW).predict_proba(embeddings)
-    found = Head.fit(embeddings, np.eye(3)[NEW], 4).probabilities(embeddings)
+    semantic = vectors(NEW)["semantic"].astype(np.float32)
+    expected = LogisticRegression(C=4, tol=1e-7).fit(semantic, NEW).predict_proba(semantic)
+    found = Head.fit(semantic, np.eye(3)[NEW], 4).probabilities(semantic)
     assert found == pytest.approx(expected, abs=0.005)
 
 

@@ -10,7 +10,7 @@ from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.features.groups import compute
 from photoclass_plugin.models.own_facet import OwnFacet, fit_own_facet
 from photoclass_plugin.records import Facet
-from tests.encoders.places import QUEUED, place_embeddings, tags
+from tests.encoders.places import QUEUED, place_vectors, tags
 from tests.encoders.samples import landscape
 
 PETS = Facet("pet", ("cat", "dog"))
@@ -19,7 +19,7 @@ CAT, DOG, OTHERS = SUBJECTS[0], SUBJECTS[1], SUBJECTS[2:]
 
 
 def photos(subjects, count, seed):
-    """Embeddings in which two photos of one subject have a cosine of about 0.5, as in DINOv2."""
+    """Vectors in which two photos of one subject have a cosine of about 0.5, as in DINOv2."""
     random = np.random.default_rng(seed)
     rows = random.choice(np.atleast_2d(subjects), count) + random.normal(0, 0.036, (count, 768))
     return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float16)
@@ -123,7 +123,7 @@ def test_a_stale_or_damaged_file_is_refused(model, tmp_path, monkeypatch):
 
 
 def test_ten_real_photos_a_class_teach_a_facet(shared):
-    found = place_embeddings(shared, "semantic", ["kitchen", "waterfall", "library", "highway"], 30)
+    found = place_vectors(shared, "semantic", ["kitchen", "waterfall", "library", "highway"], 30)
     facet = Facet("place", ("kitchen", "waterfall"))
     examples = np.vstack([found[name][:10] for name in facet.classes])
     library = np.vstack([rows[10:] for rows in found.values()])

@@ -7,15 +7,15 @@ from PIL import Image, ImageDraw
 from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.media.decode import load
 from photoclass_plugin.models.files import SHIPPED, SHIPPED_FOLDER, load_model
-from photoclass_plugin.research.training.augmentation import make_version
+from photoclass_plugin.research.training.augmentation import make_variant
 from photoclass_plugin.research.training.labels import SHIPPED_CLASSES, read_labels
 from photoclass_plugin.research.training.recipes import load_recipe
 
 
-def guesses(name, paths, version="plain"):
+def guesses(name, paths, variant="plain"):
     model = load_model(name)
     extractor = Extractor.prepare(model.groups)
-    rows = [extractor.vectors(make_version(load(path), version)) for path in paths]
+    rows = [extractor.vectors(make_variant(load(path), variant)) for path in paths]
     return model.guess({group: np.array([row[group] for row in rows]) for group in model.groups})
 
 
@@ -56,12 +56,12 @@ def test_a_page_a_chart_and_a_blank(name, tmp_path):
     assert [image and image["kind"].class_name for image in found] == ["text", "graphic", {}]
 
 
-@pytest.mark.parametrize("version", ["plain", "preview"])
-def test_default_tags_scenes_of_a_source_that_it_did_not_learn_them_from(shared, version):
+@pytest.mark.parametrize("variant", ["plain", "preview"])
+def test_default_tags_scenes_of_a_source_that_it_did_not_learn_them_from(shared, variant):
     examples = read_labels(shared / "corpus/labels.csv").examples
     houses = [example for example in examples if example.source == "houses"][::3]
     thresholds = load_model("default").thresholds(0.02)["scene"]
-    scenes = [image["scene"] for image in guesses("default", [h.path for h in houses], version)]
+    scenes = [image["scene"] for image in guesses("default", [h.path for h in houses], variant)]
     tags = [
         guess.class_name in house.classes["scene"]
         for guess, house in zip(scenes, houses, strict=True)

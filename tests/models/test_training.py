@@ -15,7 +15,7 @@ from photoclass_plugin.media.picture import Picture
 from photoclass_plugin.models.files import load_model
 from photoclass_plugin.research.labelled_vectors import labelled_vectors
 from photoclass_plugin.research.train import train
-from photoclass_plugin.research.training.augmentation import make_version
+from photoclass_plugin.research.training.augmentation import make_variant
 
 COLOURS = {"red": (200, 40, 40), "blue": (40, 40, 200)}
 
@@ -67,7 +67,7 @@ def test_vectors_are_cached_by_content_group_and_version(tmp_path):
     def skin(*more):
         found = labelled_vectors([tmp_path / "gone.png", file], ["skin", *more], home=home)
         assert found.kept == [1]
-        return found.versions["plain"]["skin"].item()
+        return found.variants["plain"]["skin"].item()
 
     def tamper(change):
         with closing(sqlite3.connect(home.cache / "training.sqlite")) as cache, cache:
@@ -82,10 +82,10 @@ def test_vectors_are_cached_by_content_group_and_version(tmp_path):
 
 
 @pytest.mark.parametrize("shape", [(240, 320), (1, 1), (320, 1)])
-@pytest.mark.parametrize("version", ["preview", "reframed"])
-def test_versions_are_no_larger_and_always_the_same(shape, version):
+@pytest.mark.parametrize("variant", ["preview", "reframed"])
+def test_variants_are_no_larger_and_always_the_same(shape, variant):
     pixels = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     picture = Picture(pixels, "decode", shape[1], shape[0], None, {})
-    made = make_version(picture, version).pixels
-    assert made.size and max(made.shape[:2]) <= (160 if version == "preview" else 288)
-    assert np.array_equal(made, make_version(picture, version).pixels)
+    made = make_variant(picture, variant).pixels
+    assert made.size and max(made.shape[:2]) <= (160 if variant == "preview" else 288)
+    assert np.array_equal(made, make_variant(picture, variant).pixels)

@@ -3,13 +3,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from photoclass_plugin.encoders.embed import embed_image, embed_texts
+from photoclass_plugin.encoders.inference import encode_image, encode_texts
 from photoclass_plugin.encoders.networks import SIGLIP, SIGLIP_TEXT
 from photoclass_plugin.encoders.store import prepare
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.models.own_facet import fit_own_facet
 from photoclass_plugin.records import Facet
-from tests.encoders.places import QUEUED, place_embeddings, tags
+from tests.encoders.places import QUEUED, place_vectors, tags
 from tests.encoders.samples import landscape
 
 PLACES = ["kitchen", "waterfall", "windmill", "library", "highway", "laundromat", "mountain"]
@@ -24,7 +24,7 @@ def graph():
 
 @pytest.fixture(scope="module")
 def places(shared):
-    return place_embeddings(shared, "words", PLACES, 20)
+    return place_vectors(shared, "words", PLACES, 20)
 
 
 def others(places):
@@ -34,19 +34,19 @@ def others(places):
 @pytest.mark.parametrize("text", ["", "  ", "?!", "_"])
 def test_a_text_without_a_word_is_refused(text):
     with pytest.raises(PhotoclassError, match="holds no word"):
-        embed_texts(Path("never opened"), [text])[0]
+        encode_texts(Path("never opened"), [text])[0]
 
 
 @pytest.mark.words
 def test_a_true_description_matches_well_and_a_false_one_does_not(graph):
-    picture = embed_image(SIGLIP, prepare(SIGLIP), landscape())
-    assert picture @ embed_texts(graph, ["a drawing of a red house"])[0] >= SIGLIP.good_match
-    assert picture @ embed_texts(graph, ["dog on a beach"])[0] < SIGLIP.good_match
+    picture = encode_image(SIGLIP, prepare(SIGLIP), landscape())
+    assert picture @ encode_texts(graph, ["a drawing of a red house"])[0] >= SIGLIP.good_match
+    assert picture @ encode_texts(graph, ["dog on a beach"])[0] < SIGLIP.good_match
 
 
 @pytest.mark.words
 def test_joined_words_in_a_class_name_are_read_apart(graph):
-    spaced, *joined = embed_texts(graph, ["ice skating", "ice_skating", "Ice-Skating"])
+    spaced, *joined = encode_texts(graph, ["ice skating", "ice_skating", "Ice-Skating"])
     assert (joined == spaced).all()
 
 
@@ -54,14 +54,14 @@ def test_joined_words_in_a_class_name_are_read_apart(graph):
 def test_each_name_ranks_its_own_photos_first(graph, places):
     photos, truth = np.vstack(list(places.values())), np.repeat(PLACES, 20)
     hits = [
-        truth[np.argsort(-photos @ embed_texts(graph, [name])[0])[:10]] == name for name in PLACES
+        truth[np.argsort(-photos @ encode_texts(graph, [name])[0])[:10]] == name for name in PLACES
     ]
     assert np.mean(hits) >= 0.95
 
 
 @pytest.mark.words
 def test_names_alone_make_a_facet_that_is_the_same_in_any_library(graph, places):
-    texts = embed_texts(graph, FACET.classes)
+    texts = encode_texts(graph, FACET.classes)
     model = fit_own_facet(FACET, "words", NOTHING, [], others(places), texts)
     assert np.mean([tags(model, places[name]) == name for name in FACET.classes]) >= 0.6
     rest = tags(model, others(places))
@@ -72,7 +72,7 @@ def test_names_alone_make_a_facet_that_is_the_same_in_any_library(graph, places)
 @pytest.mark.words
 @pytest.mark.parametrize("library_size", [0, 68])
 def test_answers_correct_a_description_that_is_too_wide_or_too_narrow(graph, places, library_size):
-    texts = embed_texts(graph, ["kitchen", "waterfall or mountain", "flour making"])
+    texts = encode_texts(graph, ["kitchen", "waterfall or mountain", "flour making"])
     library = np.vstack([places["kitchen"][:8], others(places)[:60]])[:library_size]
     examples = np.vstack([places[name][:8] for name in ("waterfall", "windmill", "mountain")])
     answers = ["waterfall"] * 8 + ["windmill"] * 8 + [None] * 8

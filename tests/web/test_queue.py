@@ -56,9 +56,9 @@ def test_each_label_is_asked_once_and_missing_photos_never(library, stock):
 def test_the_largest_group_of_like_photos_comes_first_and_then_another(library, stock, home):
     stock(unsure=6)
     subjects = [0, 1, 1, 2, 2, 2]
-    embeddings = np.eye(768, dtype=np.float16)[subjects]
+    semantic = np.eye(768, dtype=np.float16)[subjects]
     with closing(Catalog(home / "catalog.sqlite")) as catalog, catalog.write() as db:
-        stored = [(at, "decode", {"semantic": row}) for at, row in enumerate(embeddings, 1)]
+        stored = [(at, "decode", {"semantic": row}) for at, row in enumerate(semantic, 1)]
         save_vectors(db, stored, {"semantic": group_version("semantic")})
 
     def order(limit, shown=()):

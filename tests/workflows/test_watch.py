@@ -17,7 +17,7 @@ from watchdog.events import EventsLostEvent
 from watchdog.observers.api import BaseObserver
 
 from photoclass_plugin import Library
-from photoclass_plugin.export.xmp import delay as sidecar_delay
+from photoclass_plugin.export.xmp.files import delay as sidecar_delay
 from photoclass_plugin.ingest import file_events
 from photoclass_plugin.workflows import watch as watching
 from tests.looking import edit, eventually, keywords, labels, names, run, sidecar
@@ -30,7 +30,7 @@ USERS_SIDECAR = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
 <dc:subject><rdf:Bag><rdf:li>Grandma</rdf:li></rdf:Bag></dc:subject>
 </rdf:Description></rdf:RDF></x:xmpmeta>"""
 WITHOUT_DELAY = (
-    "from photoclass_plugin.export.xmp import delay; delay.DELAY = 0;"
+    "from photoclass_plugin.export.xmp.files import delay; delay.DELAY = 0;"
     "import photoclass_plugin.__main__"
 )
 

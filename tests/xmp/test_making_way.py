@@ -56,7 +56,7 @@ from tests.xmp.test_making_way import save
 photo, saved, undo = pathlib.Path(sys.argv[1]), *map(int, sys.argv[2:])
 check = atomic._note_contents
 atomic._note_contents = lambda file, same: (check(file, same), saved and save(file, True))
-atomic._settle = lambda _: os.kill(os.getpid(), 9)
+atomic._drop_or_restore = lambda _: os.kill(os.getpid(), 9)
 Library().write(photo, *[] if undo else [INDOOR])
 """
 

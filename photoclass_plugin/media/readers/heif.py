@@ -78,8 +78,8 @@ class _Grid:
         telling = (place for place in places if preview.can_tell(self._region(place)))
         for place in itertools.islice(telling, _MOST_TILES_TRIED):
             pixels = self._pixels(place, self._scale(2 * SMALLEST_PREVIEW))
-            if (verdict := preview.agrees(pixels, self._region(place))) is not None:
-                return verdict
+            if (agrees := preview.agrees(pixels, self._region(place))) is not None:
+                return agrees
         return False
 
     def _scale(self, side: int) -> int:

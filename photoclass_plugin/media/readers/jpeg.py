@@ -60,8 +60,8 @@ def _agrees_from_the_top(jpeg: JpegStream, preview: Preview) -> bool:
     if not preview.can_tell((0, 0, 1, 0.7)):
         return False
     for rows, height_share, byte_share in jpeg.top_rows():
-        verdict = preview.agrees(rows, (0, 0, 1, height_share))
+        agrees = preview.agrees(rows, (0, 0, 1, height_share))
         # If these rows took far more than their share of the bytes, the rest may be missing.
-        if verdict is False or (verdict and byte_share < 2 * height_share):
-            return verdict
+        if agrees is False or (agrees and byte_share < 2 * height_share):
+            return agrees
     return False

@@ -1,4 +1,4 @@
-"""Versions of a training image, as it might reach a model by another way."""
+"""Variants of a training image, as it might reach a model by another way."""
 
 import dataclasses
 import io
@@ -13,12 +13,12 @@ PREVIEW_SIDE = 160
 _FILTERS = (Image.Resampling.BOX, Image.Resampling.BILINEAR, Image.Resampling.LANCZOS)
 
 
-def make_version(picture: Picture, version: str) -> Picture:
+def make_variant(picture: Picture, variant: str) -> Picture:
     """The "plain" picture, its "preview", or a "reframed" one. The same on every call."""
-    if version == "plain":
+    if variant == "plain":
         return picture
     random = np.random.default_rng(zlib.crc32(picture.pixels.tobytes()))
-    change = {"preview": _preview, "reframed": _reframed}[version]
+    change = {"preview": _preview, "reframed": _reframed}[variant]
     pixels = np.asarray(change(Image.fromarray(picture.pixels), random))
     return dataclasses.replace(picture, pixels=pixels)
 

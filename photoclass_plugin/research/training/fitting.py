@@ -39,7 +39,7 @@ class FacetData:
     allowed: np.ndarray
     """These three are as in HeldOut."""
     sources: Sequence[str]
-    versions: Sequence[Vectors]
+    variants: Sequence[Vectors]
 
 
 def fit_facet(
@@ -49,8 +49,8 @@ def fit_facet(
     estimator = make_estimator(settings, data.facet)
     mix = _for_each_class(settings.library_mix, data.facet)
     image_folds, by_source = deal_images(data.truth, data.sources, settings.seed)
-    copies = len(data.versions)
-    vectors = {g: np.concatenate([v[g] for v in data.versions]) for g in settings.groups}
+    copies = len(data.variants)
+    vectors = {g: np.concatenate([v[g] for v in data.variants]) for g in settings.groups}
     y, folds, images = (
         np.tile(values, copies) for values in (data.truth, image_folds, np.arange(len(data.truth)))
     )
@@ -183,20 +183,21 @@ def _deal(truth: np.ndarray, units: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class _Heads:
-    embeddings: np.ndarray
+    vectors: np.ndarray
     y: np.ndarray
     allowed: np.ndarray
     copies: int
     settings: Settings
 
     def fit(self, rows: np.ndarray) -> Head:
-        """Every class weighs the same, and all the versions of an image weigh as one."""
+        """Every class weighs the same, and all the variants of an image weigh as one."""
         y, allowed = self.y[rows], self.allowed[rows]
         counts = np.bincount(y)
         targets = np.where(np.eye(len(counts), dtype=bool)[y], 1, allowed * SECOND_LABEL_WEIGHT)
         targets *= (counts.mean() / counts[y] / targets.sum(axis=1) / self.copies)[:, None]
-        looseness = self.settings.head_looseness
-        return Head.fit(self.embeddings[rows], targets, looseness, patch_penalty=PATCH_PENALTY)
+        return Head.fit(
+            self.vectors[rows], targets, self.settings.head_looseness, patch_penalty=PATCH_PENALTY
+        )
 
     def unseen_logits(self, folds: np.ndarray) -> np.ndarray:
         """Each row's from a head fitted without its fold.
@@ -206,7 +207,7 @@ class _Heads:
         """
         logits = np.zeros(self.allowed.shape, np.float32)
         for fold in np.unique(folds):
-            logits[folds == fold] = self.fit(folds != fold).logits(self.embeddings[folds == fold])
+            logits[folds == fold] = self.fit(folds != fold).logits(self.vectors[folds == fold])
         return logits
 
 

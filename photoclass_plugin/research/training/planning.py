@@ -69,11 +69,11 @@ def train_model(
     name: str,
     examples: Sequence[Example],
     digests: Sequence[str],
-    versions: Sequence[Vectors],
+    variants: Sequence[Vectors],
     recipe: Recipe,
     progress: Progress = no_progress,
 ) -> Trained:
-    """`digests` and each of the `versions` have one row for each example."""
+    """`digests` and each of the `variants` have one row for each example."""
     distinct, notes = without_copies(examples, digests)
     facets, left_out = plan_facets(distinct, recipe)
     notes += left_out
@@ -81,7 +81,7 @@ def train_model(
     progress("Growing forests", 0, forests)
     parts, held_out = [], {}
     for facet in facets:
-        data = _facet_data(facet, distinct, versions)
+        data = _facet_data(facet, distinct, variants)
         part, held_out[facet.name] = fit_facet(
             data,
             recipe.settings(facet.name),
@@ -147,7 +147,7 @@ def without_copies(
 
 
 def _facet_data(
-    facet: Facet, examples: Sequence[Example], versions: Sequence[Vectors]
+    facet: Facet, examples: Sequence[Example], variants: Sequence[Vectors]
 ) -> FacetData:
     labels = [example.classes.get(facet.name, ("",)) for example in examples]
     images = np.flatnonzero([names[0] in facet.classes for names in labels])
@@ -157,7 +157,7 @@ def _facet_data(
         np.array([facet.classes.index(labels[image][0]) for image in images]),
         np.array([[name in labels[image] for name in facet.classes] for image in images]),
         [examples[image].source for image in images.tolist()],
-        [take_rows(vectors, images) for vectors in versions],
+        [take_rows(vectors, images) for vectors in variants],
     )
 
 

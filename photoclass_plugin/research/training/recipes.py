@@ -78,7 +78,7 @@ class Recipe:
     general: Settings
     facets: Mapping[str, Settings]
     previews: bool = False
-    """Whether to train on preview-sized versions too, so that the model may read previews."""
+    """Whether to train on preview-sized variants too, so that the model may read previews."""
     ignore: tuple[str, ...] = ()
     """Columns of the labels file that are no facets."""
 
@@ -90,7 +90,7 @@ class Recipe:
         return tuple(dict.fromkeys(g for facet in facets for g in self.settings(facet).groups))
 
     @property
-    def versions(self) -> tuple[str, ...]:
+    def variants(self) -> tuple[str, ...]:
         return ("plain", "preview", "reframed") if self.previews else ("plain",)
 
 

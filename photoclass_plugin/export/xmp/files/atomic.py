@@ -101,7 +101,7 @@ def replace(file: Path, content: BinaryIO, unchanged: Callable[[], bool], exact:
             raise XmpError("its owner and permissions could not be kept: run as its owner")
         _note_contents(target, unchanged)
         _exchange(temporary, target)
-    if not _settle(target):
+    if not _drop_or_restore(target):
         raise XmpError(CHANGED)
 
 
@@ -110,7 +110,7 @@ def delete(file: Path, unchanged: Callable[[], bool]) -> None:
         stream.close()
         _note_contents(file, unchanged)
         os.replace(file, temporary)
-    if not _settle(file):
+    if not _drop_or_restore(file):
         raise XmpError(CHANGED)
 
 
@@ -124,7 +124,7 @@ def tidy(file: Path) -> None:
         else:
             spare.rename(temporary)
     if exists(temporary) and exists(note):
-        _settle(file)
+        _drop_or_restore(file)
     elif exists(temporary):
         if exists(file) and file.lstat().st_size == 0:
             file.unlink()  # The placeholder of _publish.
@@ -208,7 +208,7 @@ def _note_contents(file: Path, unchanged: Callable[[], bool]) -> None:
     _temporary_name(file, "-note").write_text(digests)
 
 
-def _settle(file: Path) -> bool:
+def _drop_or_restore(file: Path) -> bool:
     """Drops the file that we moved aside. If it was saved to at the last moment, it goes back."""
     temporary, note = _temporary_name(file), _temporary_name(file, "-note")
     known = note.read_text().split()  # Empty if the run was killed before it moved anything.

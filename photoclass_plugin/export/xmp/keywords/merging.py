@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from photoclass_plugin.export.xmp.changes import Draft, essence
-from photoclass_plugin.export.xmp.keywords.overwrites import judge_lists
+from photoclass_plugin.export.xmp.keywords.overwrites import list_states
 from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.records import Keyword, Tag
 
@@ -25,7 +25,7 @@ def merge(
 
     @cache
     def removed() -> set[Keyword]:
-        states = judge_lists(draft.packet, draft.lists, latest, tags_list_ranks)
+        states = list_states(draft.packet, draft.lists, latest, tags_list_ranks)
         return {keyword for state in states.values() for keyword in state.removed}
 
     merged = []

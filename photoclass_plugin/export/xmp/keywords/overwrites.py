@@ -68,14 +68,14 @@ def _is_backup(stored: Record, last: Record) -> bool:
     return stored.writes < last.writes and keywords in (*last.earlier, set(last.keywords()), set())
 
 
-def judge_lists(packet: Packet, lists: Lists, record: Record, tags_list_ranks: bool) -> States:
+def list_states(packet: Packet, lists: Lists, record: Record, tags_list_ranks: bool) -> States:
     """Each list by itself, since a host rewrites only those that it knows."""
     if not (record.tags or record.earlier):
         return {}
     names = [HIERARCHY, FLAT]
     if (tags_list_ranks and TAGS_LIST in lists) or TAGS_LIST in dict(record.added):
         names.append(TAGS_LIST)
-    states = {name: _judge(name, lists, record) for name in names}
+    states = {name: _list_state(name, lists, record) for name in names}
     tree, flat = states[HIERARCHY], states[FLAT]
 
     # A flat word does not show whose it is, so the hierarchy settles what is in doubt.
@@ -97,7 +97,7 @@ def judge_lists(packet: Packet, lists: Lists, record: Record, tags_list_ranks: b
     return states
 
 
-def _judge(name: str, lists: Lists, record: Record) -> ListState:
+def _list_state(name: str, lists: Lists, record: Record) -> ListState:
     current, former = set(record.keywords()), record.former()
     items = set(map(fold, lists.get(name, ())))
     held = {keyword for keyword in current | former if fold(spell(name, keyword)) in items}

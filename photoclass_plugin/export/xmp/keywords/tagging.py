@@ -23,7 +23,7 @@ from photoclass_plugin.export.xmp.keywords.lists import (
     spell,
     translate,
 )
-from photoclass_plugin.export.xmp.keywords.overwrites import States, judge_lists
+from photoclass_plugin.export.xmp.keywords.overwrites import States, list_states
 from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import CHECKSUM, RECORD, Record
@@ -56,7 +56,7 @@ def retag(
     `beneath` gives the keywords that hosts show only as long as the packet has no list of its own.
     """
     lists = read_lists(packet)
-    states = judge_lists(packet, lists, old, tags_list_ranks)
+    states = list_states(packet, lists, old, tags_list_ranks)
     old = _without_overwritten(old, states, packet)
     new = _noting_edits(old, old.with_tags(tags), states)
     wanted = [*new.markers(), *new.keywords()]

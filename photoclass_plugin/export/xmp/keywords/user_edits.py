@@ -16,7 +16,7 @@ from photoclass_plugin.export.xmp.keywords.lists import (
     path_of,
     read_lists,
 )
-from photoclass_plugin.export.xmp.keywords.overwrites import States, judge_lists, latest_record
+from photoclass_plugin.export.xmp.keywords.overwrites import States, latest_record, list_states
 from photoclass_plugin.export.xmp.keywords.vocabulary import Key, Vocabulary
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import RECORD, Record
@@ -91,7 +91,7 @@ def _edits(
     file: Path, packet: Packet, record: Record, vocabulary: Vocabulary, host: Host | None
 ) -> Iterator[Edit]:
     lists = read_lists(packet)
-    states = judge_lists(packet, lists, record, hosts.reads_tags_list(host))
+    states = list_states(packet, lists, record, hosts.reads_tags_list(host))
     removed = {keyword for state in states.values() for keyword in state.removed}
     given_up = {k for name in record.written_back & states.keys() for k in states[name].unseen}
     added = _added(lists, record, states, vocabulary)

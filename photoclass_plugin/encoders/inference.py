@@ -22,21 +22,21 @@ from photoclass_plugin.errors import PhotoclassError
 NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
-def embed_image(network: Network, graph: Path, pixels: np.ndarray) -> np.ndarray:
+def encode_image(network: Network, graph: Path, pixels: np.ndarray) -> np.ndarray:
     """The unit-length float16 vector (768,) of a whole uint8 RGB picture (h, w, 3)."""
     patch = network.patch_pixels
     patches = squeeze(network, pixels).reshape(GRID, patch, GRID, patch, 3).swapaxes(1, 2)
-    return _embed(graph, patches.reshape(1, GRID**2, -1)).astype(np.float16)
+    return _encode(graph, patches.reshape(1, GRID**2, -1)).astype(np.float16)
 
 
-def embed_texts(graph: Path, texts: Sequence[str]) -> np.ndarray:
+def encode_texts(graph: Path, texts: Sequence[str]) -> np.ndarray:
     """Unit-length float32 vectors (n, 768). Bare words measured better than "a photo of"."""
     for text in texts:
         if not any(character.isalnum() for character in text):
             raise PhotoclassError(f"{text!r} holds no word. Describe the photo, as in 'red car'.")
     # The tokenizer drops punctuation, which would join the words of a name like "ice_skating".
     spaced = (text.replace("_", " ").replace("-", " ") for text in texts)
-    rows = [_embed(graph, tokenize(graph, text)[None]) for text in spaced]
+    rows = [_encode(graph, tokenize(graph, text)[None]) for text in spaced]
     return np.array(rows, np.float32).reshape(-1, SIGLIP_TEXT.width)
 
 
@@ -56,7 +56,7 @@ def tokenize(graph: Path, text: str) -> np.ndarray:
     return np.array(tokens + [tokenizer.eos_id()] * (TEXT_TOKENS - len(tokens)), np.int64)
 
 
-def _embed(graph: Path, tokens: np.ndarray) -> np.ndarray:
+def _encode(graph: Path, tokens: np.ndarray) -> np.ndarray:
     vector = _session(graph, graph.stat().st_mtime_ns).run(None, {"input": tokens})[0].ravel()
     return vector / np.linalg.norm(vector)
 

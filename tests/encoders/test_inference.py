@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from photoclass_plugin.encoders import embed
+from photoclass_plugin.encoders import inference
 from photoclass_plugin.encoders.build import convert, fetch
-from photoclass_plugin.encoders.embed import embed_image, embed_texts, tokenize
+from photoclass_plugin.encoders.inference import encode_image, encode_texts, tokenize
 from photoclass_plugin.encoders.networks import (
     DINOV2,
     GRAPH_FILE,
@@ -30,22 +30,24 @@ def agreement(name, vector):
 
 def test_in_float32_the_graph_gives_the_numbers_of_transformers(tmp_path):
     convert("semantic", fetch(DINOV2.source), tmp_path, int8=False)
-    vector = embed_image(DINOV2, tmp_path / GRAPH_FILE, landscape())
+    vector = encode_image(DINOV2, tmp_path / GRAPH_FILE, landscape())
     assert vector[::STRIDE] == pytest.approx(REFERENCE["semantic"], abs=3e-4)
 
 
 @pytest.mark.parametrize("name", ["semantic", pytest.param("words", marks=pytest.mark.words)])
 def test_in_int8_a_picture_stays_close_to_transformers(name):
-    assert agreement(name, embed_image(NETWORKS[name], prepare(NETWORKS[name]), landscape())) > 0.98
-
-
-def test_the_kernel_for_older_processors_gives_the_same_embedding(monkeypatch):
-    graph = prepare(DINOV2)
-    usual = embed_image(DINOV2, graph, landscape())
-    monkeypatch.setattr(
-        embed, "_session", lambda graph, built: embed._open(graph, safe_kernel=True)
+    assert (
+        agreement(name, encode_image(NETWORKS[name], prepare(NETWORKS[name]), landscape())) > 0.98
     )
-    assert embed_image(DINOV2, graph, landscape()) == pytest.approx(usual, abs=1e-3)
+
+
+def test_the_kernel_for_older_processors_gives_the_same_vector(monkeypatch):
+    graph = prepare(DINOV2)
+    usual = encode_image(DINOV2, graph, landscape())
+    monkeypatch.setattr(
+        inference, "_session", lambda graph, built: inference._open(graph, safe_kernel=True)
+    )
+    assert encode_image(DINOV2, graph, landscape()) == pytest.approx(usual, abs=1e-3)
 
 
 @settings(max_examples=20)
@@ -53,27 +55,27 @@ def test_the_kernel_for_older_processors_gives_the_same_embedding(monkeypatch):
 def test_any_picture_gives_a_unit_vector_whatever_came_before(height, width, one, other):
     graph = prepare(DINOV2)
     pixels = np.random.default_rng(0).choice(np.uint8([one, other]), (height, width, 3))[:, ::-1]
-    vector = embed_image(DINOV2, graph, pixels)
+    vector = encode_image(DINOV2, graph, pixels)
     assert (vector.shape, vector.dtype) == ((768,), np.float16)
     assert np.linalg.norm(vector.astype(float)) == pytest.approx(1, abs=1e-3)
-    embed_image(DINOV2, graph, landscape())
-    assert np.array_equal(embed_image(DINOV2, graph, pixels), vector)
+    encode_image(DINOV2, graph, landscape())
+    assert np.array_equal(encode_image(DINOV2, graph, pixels), vector)
 
 
 def test_a_damaged_cache_says_what_to_delete(tmp_path):
     folder = shutil.copytree(prepare(DINOV2).parent, tmp_path / "copy")
     (folder / "graph.weights").write_bytes(b"cut short")
     with pytest.raises(PhotoclassError, match="copy does not load: delete that folder"):
-        embed_image(DINOV2, folder / GRAPH_FILE, landscape())
+        encode_image(DINOV2, folder / GRAPH_FILE, landscape())
 
 
 @pytest.mark.words
 def test_a_sentence_stays_close_to_transformers_whatever_comes_with_it():
     graph = prepare(SIGLIP_TEXT)
-    vectors = embed_texts(graph, ["a tractor", SENTENCE, "a red HOUSE under  the sun"])
+    vectors = encode_texts(graph, ["a tractor", SENTENCE, "a red HOUSE under  the sun"])
     assert agreement("words-text", vectors[1]) > 0.98
     assert np.array_equal(vectors[1], vectors[2])
-    assert embed_texts(graph, []).shape == (0, 768)
+    assert encode_texts(graph, []).shape == (0, 768)
 
 
 @pytest.mark.words
