@@ -8,7 +8,7 @@ import pytest
 from photoclass_plugin import Library
 from tests.looking import keywords, labels, names, snapshot
 
-VERSIONS = sorted(Path(__file__).with_name("stored").iterdir())
+VERSIONS = sorted(Path(__file__).with_name("stored").glob("version-?"))
 PHOTO = {"kind": ("photo", "accepted")}
 LABELS = {
     "accepted.jpg": PHOTO | {"scene": ("outdoor", "accepted")},

@@ -24,6 +24,7 @@ Condition = ColumnElement[bool]
 EVERYTHING: Condition = true()
 
 PAGE = 500
+COPY_PAGES = 20_000
 BUSY_SECONDS = 120
 PASSING_FAULTS = (
     *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR),
@@ -99,15 +100,17 @@ def stored_revision(db: Db) -> str | None:
 
 def copy_catalog(source: Path, target: Path, progress: Progress = no_progress) -> None:
     """A consistent copy, even while another process writes."""
+    target.unlink(missing_ok=True)
     target.touch(mode=0o600)
     with (
         _explaining_faults(source),
         closing(sqlite3.connect(source)) as original,
         closing(sqlite3.connect(target)) as copy,
     ):
+        copy.execute("PRAGMA journal_mode = OFF")
         original.backup(
             copy,
-            pages=-1 if progress is no_progress else 20_000,
+            pages=-1 if progress is no_progress else COPY_PAGES,
             progress=lambda _, left, total: progress("Backing up the catalog", total - left, total),
         )
 

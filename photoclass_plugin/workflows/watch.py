@@ -40,6 +40,7 @@ def watch(
     stop: threading.Event,
     on_report: Callable[[Report], None],
 ) -> None:
+    _ = space.catalog  # An upgrade needs the same lock.
     lock = space.lock("watch")
     try:
         lock.acquire(blocking=False)

@@ -19,13 +19,18 @@ COMMANDS = {
 }
 
 
-def start(command, home, photos, step=0):
-    """A step is whatever reaches the disk. Returns the process, and its count of steps."""
+def warm_context():
     context = multiprocessing.get_context("forkserver")
     modules = pkgutil.walk_packages(photoclass_plugin.__path__, "photoclass_plugin.")
     unused = ("__main__", "research", "web", "cli")
     warm = [module.name for module in modules if module.name.split(".")[1] not in unused]
     context.set_forkserver_preload(["__main__", __name__, "alembic.command", "exiftool", *warm])
+    return context
+
+
+def start(command, home, photos, step=0):
+    """A step is whatever reaches the disk. Returns the process, and its count of steps."""
+    context = warm_context()
     steps = context.RawValue("i")
     child = context.Process(target=_run, args=(command, home, photos, step, steps))
     child.start()
