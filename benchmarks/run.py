@@ -11,10 +11,11 @@ from pathlib import Path
 import at_scale
 import daemon
 import first_scan
+import upgrade
 from libraries import large_library
 from timing import table
 
-PARTS = ("scan", "catalog", "page", "daemon", "settings")
+PARTS = ("scan", "catalog", "page", "daemon", "settings", "upgrade")
 MOST_FILES = 100_000  # A larger library is rows alone, without files.
 
 
@@ -27,7 +28,9 @@ def main() -> None:
     arguments = parser.parse_args()
     if "scan" in arguments.only:
         first_scan.report(arguments.photos, 400, arguments.words)
-    for size in arguments.sizes if set(arguments.only) - {"scan"} else ():
+    if "upgrade" in arguments.only:
+        upgrade.report(max(arguments.sizes))
+    for size in arguments.sizes if set(arguments.only) - {"scan", "upgrade"} else ():
         with tempfile.TemporaryDirectory() as scratch:
             _catalogued(Path(scratch).resolve(), size, arguments.words, arguments.only)
 
