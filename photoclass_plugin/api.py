@@ -74,11 +74,19 @@ class Library:
 
     # Tagging
 
-    def scan(self, folders: Files = (), *, dry_run: bool = False, restore: bool = False) -> Report:
+    def scan(
+        self,
+        folders: Files = (),
+        *,
+        dry_run: bool = False,
+        restore: bool = False,
+        update_keywords: bool = False,
+    ) -> Report:
         """Classifies what is new or changed, and writes catalog and XMP. Remembers its folders."""
         if not self._space.home.catalog_file.exists() and self._space.wanted_model == "default":
             self._space.workers.warm_up(load_decoders_and_network)  # Every picture will be new.
-        return workflows.scan.scan(self._space, _several(folders), dry_run, restore)
+        options = workflows.scan.Options(restore, update_keywords)
+        return workflows.scan.scan(self._space, _several(folders), dry_run, options)
 
     def watch(
         self,
@@ -171,9 +179,9 @@ class Library:
 
     # Answering
 
-    def label(self, label: str, files: Files) -> Report:
-        """The owner's decision, as FACET:CLASS or FACET:none."""
-        return workflows.answer.label(self._space, label, _several(files))
+    def label(self, label: str, files: Files, *, negative: bool = False) -> Report:
+        """The owner's decision, as FACET:CLASS or FACET:none. `negative` refuses a subject."""
+        return workflows.answer.label(self._space, label, _several(files), negative)
 
     def unlabel(self, facet: str, files: Files) -> Report:
         """Takes the owner's decision back, so that the model's guess stands again."""

@@ -17,9 +17,10 @@ from pydantic import (
     model_validator,
 )
 
-from photoclass_plugin.errors import PhotoclassError, cause_of, unknown
+from photoclass_plugin.errors import PhotoclassError, cause_of, nearest, unknown
 from photoclass_plugin.folders import private_folder, replacing
 from photoclass_plugin.records import NONE, Facet, Host
+from photoclass_plugin.vocabulary import vocabulary, word_for
 
 SEARCH_FIELDS = ("state", "confidence", "taken", "path", "like", "about")
 RESERVED_FACETS = (*SEARCH_FIELDS, "kind", "scene", "review", "root")
@@ -57,6 +58,18 @@ def _pattern(text: str) -> str:
     if re.match(r"\s*(\.\.[/\\]|\w{2,}://)", text):
         raise ValueError(f"{text!r}: give the folder's name, or its whole path on this computer")
     return text
+
+
+def _subjects(chosen: bool | tuple[str, ...]) -> bool | tuple[str, ...]:
+    if isinstance(chosen, bool):
+        return chosen
+    for typed in chosen:
+        if not word_for(typed):
+            hint = nearest(typed, vocabulary())
+            raise ValueError(
+                f"{typed!r} is no subject.{hint} `photoclass facets subject` lists them"
+            )
+    return tuple(str(word_for(typed)) for typed in chosen)
 
 
 def _first_repeat(names: Iterable[str]) -> str | None:
@@ -120,6 +133,7 @@ class OwnFacetConfig(Section):
 class Config(Section):
     model: str = "default"
     max_error: float = Field(default=0.02, gt=0, le=0.5)
+    subjects: Annotated[bool | tuple[str, ...], AfterValidator(_subjects)] = True
     exclude: tuple[Annotated[str, AfterValidator(_pattern)], ...] = ()
     host: Annotated[Host, BeforeValidator(lambda v: str(v).lower().replace(" ", ""))] | None = None
     embed: bool = False

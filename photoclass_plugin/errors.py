@@ -25,9 +25,13 @@ def cause_of(error: BaseException) -> str:
     return (error.strerror if isinstance(error, OSError) else None) or str(error)
 
 
+def nearest(given: str, valid: Iterable[str], most: int = 1) -> str:
+    """A sentence with the likeliest names, after a space, or nothing."""
+    close = difflib.get_close_matches(given.lower(), list(valid), n=most)
+    return f" Did you mean {' or '.join(close)}?" if close else ""
+
+
 def unknown(what: str, given: str, valid: Iterable[str]) -> str:
     """The message for a mistyped name."""
     names = list(valid)
-    close = difflib.get_close_matches(given.lower(), names, n=1)
-    advice = f" Did you mean {close[0]}?" if close else ""
-    return f"Unknown {what} {given!r}.{advice} Choose from: {', '.join(names)}."
+    return f"Unknown {what} {given!r}.{nearest(given, names)} Choose from: {', '.join(names)}."

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from photoclass_plugin.records import Facet, Label, State, time_after
+from photoclass_plugin.records import SUBJECT, Facet, Label, State, facet_of, time_after
+from photoclass_plugin.vocabulary import ancestors
 
 REVIEW_KEYWORD = "review"
 """The key of the keyword that marks a photo as waiting for review."""
@@ -46,6 +47,8 @@ class ExportState(StrEnum):
     """Removed in another program."""
     UNDONE = "undone"
     """Taken back, along with our own record of it in the file."""
+    HELD = "held"
+    """Changed by an upgrade. The file keeps what it has until the owner asks for the new."""
 
 
 WITHHELD = (ExportState.REMOVED, ExportState.UNDONE)
@@ -73,6 +76,21 @@ class PhotoLabels:
         answer = self.answers.get(key)
         return None if answer is None or answer.cleared else answer
 
+    def export_state(self, key: str) -> ExportState | None:
+        """A subject that the owner has not answered on follows the state of them all."""
+        own = self.exports.get(key)
+        return own if own or self.standing_answer(key) else self.exports.get(facet_of(key))
+
+    def undo_all(self, facets: Iterable[Facet]) -> None:
+        """Subjects that a later model finds are withheld too."""
+        if keys := self.all_keys():
+            guessed = {key for key in self.predictions if key.startswith(SUBJECT)}
+            confirmed = (
+                k for k, each in self.resolve(facets).items() if each.state == State.CONFIRMED
+            )
+            keys = keys - guessed | {SUBJECT, *self.answers, *self.exports, *confirmed}
+            self.exports |= dict.fromkeys(keys, ExportState.UNDONE)
+
     def answer_time(self, key: str) -> float:
         return self.answers[key].time if key in self.answers else 0
 
@@ -96,7 +114,8 @@ class PhotoLabels:
     def force(self, keys: Iterable[str] | None = None) -> None:
         """Has the catalog win over what the file says now. Withheld keywords stay withheld."""
         for key in self.all_keys() if keys is None else keys:
-            self.exports.setdefault(key, ExportState.FORCED)
+            if self.export_state(key) in (None, ExportState.FORCED):
+                self.exports[key] = ExportState.FORCED
 
     def resolve(self, facets: Iterable[Facet]) -> dict[str, Label]:
         """The labels by key. A facet that does not apply to the photo has none."""
@@ -114,7 +133,27 @@ class PhotoLabels:
         for facet in facets:
             if facet.only_for and facet.name in labels:
                 self._apply_condition(labels, facet.name, *facet.only_for)
+        subjects = [(key, label) for key, label in labels.items() if key.startswith(SUBJECT)]
+        for key, label in subjects:
+            if label.class_name and (parents := ancestors(label.class_name)):
+                self._apply_parents(labels, key, label, parents)
         return labels
+
+    def _apply_parents(
+        self, labels: dict[str, Label], key: str, label: Label, parents: tuple[str, ...]
+    ) -> None:
+        """A dog is an animal, and what is no animal is no dog. The later answer counts."""
+        for parent in parents if self.answers else ():
+            refusal = self.standing_answer(SUBJECT + parent)
+            confirmed_at = self.answer_time(key) if label.state == State.CONFIRMED else -1
+            if refusal and not refusal.class_name and refusal.time > confirmed_at:
+                if labels[key] is label:  # Or else a child that was confirmed later implies it.
+                    del labels[key]
+                return
+        for parent in parents if label.state != State.REVIEW else ():
+            old = labels.get(SUBJECT + parent)
+            if not old or _weight(old) < _weight(label):
+                labels[SUBJECT + parent] = Label(parent, label.confidence, label.state, label.model)
 
     def _apply_condition(
         self, labels: dict[str, Label], facet: str, parent_facet: str, needed: str
@@ -127,6 +166,11 @@ class PhotoLabels:
             labels[parent_facet] = _confirmed(needed, parent)
         elif parent and parent.state != State.REVIEW and parent.class_name != needed:
             del labels[facet]
+
+
+def _weight(label: Label) -> tuple[bool, bool, bool, float]:
+    named = bool(label.class_name)
+    return label.state == State.CONFIRMED, named, label.state == State.ACCEPTED, label.confidence
 
 
 def _confirmed(class_name: str | None, predicted: Label | None) -> Label:

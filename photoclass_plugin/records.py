@@ -15,6 +15,10 @@ Host = Literal["darktable", "digikam", "immich", "photoprism", "lightroom", "cap
 NONE = "none"
 """How users spell "none of these", which the code holds as None."""
 
+SUBJECT = "subject:"
+"""The facet of which a photo has any number of classes. Each has the key SUBJECT + word, and no
+facet of the user's can be taken for it, as their names hold no colon."""
+
 OWN_MODEL = "own:"
 """How the model of a facet of the user's is told from others: its identity starts so."""
 
@@ -42,6 +46,15 @@ def split_terms(text: str) -> list[str]:
     """Cuts a search box's text into terms. Double quotes hold spaces; a backslash is a letter."""
     words = re.findall(r'(?:"[^"]*"?|[^\s"])+', re.sub("[“”„]", '"', text))
     return [word.replace('"', "") for word in words]
+
+
+def key_of(facet: str, class_name: str | None) -> str:
+    """What a photo has one label for: a facet, or one subject."""
+    return facet + (class_name or "") if facet == SUBJECT else facet
+
+
+def facet_of(key: str) -> str:
+    return SUBJECT if key.startswith(SUBJECT) else key
 
 
 def digest(value: object) -> str:
@@ -139,6 +152,10 @@ class Tag:
     picture: str = ""
     """A fingerprint of the picture that this is about. A photo's tags all have the same."""
 
+    @property
+    def key(self) -> str:
+        return key_of(self.facet, self.class_name)
+
 
 @dataclass(frozen=True, slots=True)
 class Result:
@@ -153,6 +170,22 @@ class Result:
     """Local capture time, as YYYY-MM-DD HH:MM:SS."""
     match: float | None = None
     """In a search by `like:` or `about:`, the cosine to the query."""
+    subjects: Mapping[str, Label] = field(default_factory=dict)
+    """By word, the surest first. Those under review are suggestions."""
+
+    @classmethod
+    def of(cls, path: Path, by_key: Mapping[str, Label], **others: Any) -> "Result":
+        labels, subjects = {}, []
+        for key, label in by_key.items():
+            if not key.startswith(SUBJECT):
+                labels[key] = label
+            elif label.class_name:
+                subjects.append(
+                    (label.state == State.REVIEW, -label.confidence, label.class_name, label)
+                )
+        return cls(
+            path, labels, subjects={word: label for *_, word, label in sorted(subjects)}, **others
+        )
 
     def as_json(self) -> dict[str, Any]:
         labels = {
@@ -167,4 +200,9 @@ class Result:
         }
         extras = {"id": self.id, "taken": self.taken, "match": self.match}
         known = {key: value for key, value in extras.items() if value is not None}
-        return {"path": str(self.path), "error": self.error, "labels": labels, **known}
+        subjects = {
+            word: {"confidence": label.confidence, "state": label.state}
+            for word, label in self.subjects.items()
+        }
+        about = {"path": str(self.path), "error": self.error}
+        return {**about, "labels": labels, "subjects": subjects, **known}

@@ -1,12 +1,13 @@
 """What the workflows tell their callers."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from photoclass_plugin.labels import PhotoLabels
-from photoclass_plugin.records import Asked, Pile, Result, State, now
+from photoclass_plugin.records import Asked, Label, Pile, Result, State, now
 
 MAX_LISTED = 1000
 
@@ -41,6 +42,9 @@ class Report:
     blank: int = 0
     labels: Counter[tuple[str, str | None, State]] = field(default_factory=Counter)
     """The classified photos, by facet, class and state."""
+    subjects: Counter[str] = field(default_factory=Counter)
+    """The classified photos, by accepted subject."""
+    with_subject: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     """Files and folders, by reason."""
     offline: list[Path] = field(default_factory=list)
@@ -64,6 +68,14 @@ class Report:
     unwritten: Failures = field(default_factory=Failures)
     """These keep their labels, and a later run writes them."""
     notes: list[str] = field(default_factory=list)
+
+    def count_labels(self, by_key: Mapping[str, Label]) -> None:
+        """Of one classified photo."""
+        found = Result.of(Path(), by_key)
+        self.labels.update((key, each.class_name, each.state) for key, each in found.labels.items())
+        words = [word for word, each in found.subjects.items() if each.state != State.REVIEW]
+        self.subjects.update(words)
+        self.with_subject += bool(words)
 
     @property
     def failed(self) -> bool:
@@ -176,6 +188,10 @@ class Status:
     pending: int
     withheld: int
     facets: dict[str, FacetStatus]
+    held: int
+    """Photos whose labels an upgrade has changed, and whose files wait to be updated."""
+    subjects: dict[str, dict[str, int]]
+    """Photos by word and state, for the words that any has. Under review are the suggestions."""
     error_causes: dict[str, int] = field(default_factory=dict)
     pending_causes: dict[str, int] = field(default_factory=dict)
     rounds: list[dict[str, Any]] = field(default_factory=list)

@@ -102,6 +102,12 @@ def at(db: Db, path: str) -> Photo | None:
     return db.execute(_AT_PATH, split(path)).first()
 
 
+def newest(db: Db) -> Photo | None:
+    return db.execute(
+        select(photos).where(IS_PRESENT).order_by(photos.c.id.desc()).limit(1)
+    ).first()
+
+
 def count(db: Db, *conditions: Condition) -> int:
     return db.scalar(select(func.count()).select_from(photos).where(*conditions)) or 0
 
@@ -196,4 +202,6 @@ def set_presence(db: Db, ids: Iterable[int], presence: Presence) -> None:
 
 
 def mark_unclassified(db: Db, condition: Condition) -> None:
-    db.execute(update(photos).where(condition).values(classified_by=""))
+    """The first part of the identity stays, which tells whether there has been an upgrade."""
+    shipped = func.substr(photos.c.classified_by, 1, 8)
+    db.execute(update(photos).where(condition).values(classified_by=shipped))

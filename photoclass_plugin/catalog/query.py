@@ -7,7 +7,13 @@ from typing import Literal
 @dataclass(frozen=True)
 class HasClass:
     facet: str
+    """Or the key of a subject."""
     class_name: str | None
+
+
+@dataclass(frozen=True)
+class Suggested:
+    key: str
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class InPath:
     path: str
 
 
-Test = HasClass | HasState | Confidence | Taken | InPath
+Test = HasClass | Suggested | HasState | Confidence | Taken | InPath
 
 
 @dataclass(frozen=True)
@@ -50,3 +56,5 @@ class Query:
     ranking: tuple[Literal["like", "about"], str] | None = None
     sort: str = "path"
     descending: bool = False
+    read_as: str = ""
+    """The terms that a phrase was taken for, if they are not as typed."""

@@ -1,7 +1,7 @@
 """Turns a parsed query into SQL, and rows into results."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,13 @@ from photoclass_plugin.catalog.query import (
     HasState,
     InPath,
     Query,
+    Suggested,
     Taken,
     Term,
     Test,
 )
 from photoclass_plugin.catalog.schema import Presence, exports, labels, photos
-from photoclass_plugin.labels import WITHHELD
+from photoclass_plugin.labels import WITHHELD, ExportState
 from photoclass_plugin.paths import as_folder, real_path
 from photoclass_plugin.records import Result, State
 
@@ -43,6 +44,7 @@ PHOTO_STATES = {
     "blank": _among(_IDS.where(photos.c.blank == true())),
     "pending": PENDING,
     "withheld": _among(select(exports.c.photo_id).where(exports.c.state.in_(WITHHELD))),
+    "held": _among(select(exports.c.photo_id).where(exports.c.state == ExportState.HELD)),
     "offline": _among(_IDS.where(photos.c.presence == Presence.OFFLINE)),
     "gone": _among(_IDS.where(photos.c.presence.in_([Presence.GONE, Presence.REPLACED]))),
 }
@@ -91,8 +93,11 @@ class Search:
             return [key.desc(), photos.c.id.desc()]
         return [key.is_(None), key, photos.c.id]
 
-    def _group(self, terms: Iterable[Term]) -> Condition:
+    def _group(self, terms: Sequence[Term]) -> Condition:
         conditions, wants_absent = [], False
+        sizes = sorted(filter(None, map(self._size, terms)))
+        # Of several labels the rarest is looked up, even if common, and the others are checked.
+        self._most_looked_up = RARE if len(sizes) < 2 else min(sizes[0] + 1, 5 * RARE)
         for term in terms:
             # Beside state:gone, the other alternatives still mean photos that are there.
             absent = not term.negated and any(test in ABSENT for test in term.any_of)
@@ -108,11 +113,20 @@ class Search:
             wants_absent |= absent
         return and_(true() if wants_absent else ON_DISK, *conditions)
 
+    def _size(self, term: Term) -> int:
+        """How many photos have the label, if the term asks for just one."""
+        match term:
+            case Term((HasClass(key, name),), False):
+                return sum(self._counts.get((key, name, state), 0) for state in TAGGED)
+        return 0
+
     def _test(self, test: Test) -> Condition:
         """Never NULL, so that negation keeps photos without a date or a label."""
         match test:
             case HasClass(key, class_name):
                 return self._has_label([self._known.find(key, class_name) or 0], TAGGED)
+            case Suggested(key):
+                return self._has_label([self._known.find(key) or 0], [State.REVIEW])
             case HasState(state) if state in PHOTO_STATES:
                 return PHOTO_STATES[state]
             case HasState(state):
@@ -133,7 +147,7 @@ class Search:
         """A rare label is quickest found from its index, and a common one by trying each photo."""
         names = [self._known.names[at] for at in class_ids if at]
         count = sum(self._counts.get((*name, state), 0) for name in names for state in states)
-        if count < RARE:
+        if count < self._most_looked_up:
             wanted = (labels.c.class_id.in_(class_ids), labels.c.state.in_(states), *more)
             label = _among(select(labels.c.photo_id).where(*wanted))
         else:
@@ -151,9 +165,9 @@ def results(
     known = known or Classes(db)
     found = stored.load(db, [row.id for row in rows], known)
     return [
-        Result(
-            path=Path(path_of(row)),
-            labels={} if row.error else found[row.id].resolve(known.model_facets),
+        Result.of(
+            Path(path_of(row)),
+            {} if row.error else found[row.id].resolve(known.model_facets),
             error=row.error,
             id=row.id,
             taken=row.taken,

@@ -7,7 +7,7 @@ from sqlalchemy import func, select, true
 from photoclass_plugin.catalog import inbox, outbox, photos, schema
 from photoclass_plugin.catalog.database import Condition, Db
 from photoclass_plugin.catalog.schema import Presence, exports, photo_counts
-from photoclass_plugin.labels import WITHHELD
+from photoclass_plugin.labels import WITHHELD, ExportState
 
 LISTED = 10
 
@@ -16,9 +16,6 @@ def totals(db: Db) -> dict[str, Any]:
     """By the names of the fields of reports.Status."""
     c, waiting = schema.photos.c, schema.outbox.c
     count = dict.fromkeys(Presence, 0) | dict(db.execute(select(photo_counts)).all())
-    withheld = select(func.count(exports.c.photo_id.distinct())).where(
-        exports.c.state.in_(WITHHELD)
-    )
     return {
         "photos": count[Presence.PRESENT],
         "errors": count[Presence.UNREADABLE],
@@ -27,12 +24,18 @@ def totals(db: Db) -> dict[str, Any]:
         "blank": photos.count(db, c.blank == true(), photos.IS_PRESENT),
         "unread": inbox.count(db),
         "pending": photos.count(db, outbox.PENDING, photos.IS_PRESENT),
-        "withheld": db.scalar(withheld),
+        "withheld": with_export_state(db, *WITHHELD),
+        "held": with_export_state(db, ExportState.HELD),
         "error_causes": _commonest(db, c.error, c.presence == Presence.UNREADABLE),
         "pending_causes": _commonest(
             db, waiting.error, (waiting.photo_id == c.id) & outbox.PENDING & photos.IS_PRESENT
         ),
     }
+
+
+def with_export_state(db: Db, *states: ExportState) -> int:
+    query = select(func.count(exports.c.photo_id.distinct())).where(exports.c.state.in_(states))
+    return db.scalar(query) or 0
 
 
 def _commonest(db: Db, cause: Any, condition: Condition) -> dict[str, int]:

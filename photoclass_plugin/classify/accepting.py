@@ -1,16 +1,60 @@
 """Whether a guess is accepted. This needs no catalog."""
 
-from photoclass_plugin.labels import PhotoLabels, Prediction
+from photoclass_plugin.labels import ExportState, PhotoLabels, Prediction
 from photoclass_plugin.models.active import ActiveModels, Guesses
+from photoclass_plugin.records import OWN_MODEL, SUBJECT, Guess, State, facet_of
 
 
 def is_blank(guesses: Guesses) -> bool:
     return not any(guesses.values())
 
 
-def take_guesses(photo: PhotoLabels, guesses: Guesses, models: ActiveModels) -> None:
-    """Facets that the active models lack keep their predictions."""
+def take_guesses(
+    photo: PhotoLabels, guesses: Guesses, models: ActiveModels, classified_by: str | None = None
+) -> None:
+    """Facets that the active models lack keep their predictions.
+
+    `classified_by` is the identity of the models that last saw the photo, if any did.
+    """
+    upgraded = classified_by is not None and models.is_upgrade_from(classified_by)
+    before = _keywords(photo, models) if upgraded else set()
+    _take_facets(photo, guesses, models)
+    if SUBJECT in guesses:
+        _take_subjects(photo, guesses[SUBJECT], models)
+    for key, _ in before ^ _keywords(photo, models) if upgraded else ():
+        # One facet's label can bring out another's keyword, so the model's are held together.
+        held = [SUBJECT] if facet_of(key) == SUBJECT else [f.name for f in models.model.facets]
+        for each in held:
+            photo.exports.setdefault(each, ExportState.HELD)
+
+
+def _keywords(photo: PhotoLabels, models: ActiveModels) -> set[tuple[str, str | None]]:
+    labels = photo.resolve(models.facets).items()
+    return {(key, label.class_name) for key, label in labels if label.state == State.ACCEPTED}
+
+
+def _take_subjects(photo: PhotoLabels, guess: Guess | None, models: ActiveModels) -> None:
+    old = [
+        key
+        for key, prediction in photo.predictions.items()
+        if key.startswith(SUBJECT) and not prediction.model.startswith(OWN_MODEL)
+    ]
+    for key in old:
+        del photo.predictions[key]
+    if not (guess and (subjects := models.subjects)):
+        return
+    if not old and ExportState.UNDONE in photo.exports.values():
+        photo.exports.setdefault(SUBJECT, ExportState.UNDONE)
+    for word, confidence in guess.shares.items():
+        accepted = confidence >= subjects.thresholds[word]
+        prediction = Prediction(word, round(confidence, 3), accepted, subjects.model.id, {}, None)
+        photo.predictions[SUBJECT + word] = prediction
+
+
+def _take_facets(photo: PhotoLabels, guesses: Guesses, models: ActiveModels) -> None:
     for facet, guess in guesses.items():
+        if facet == SUBJECT:
+            continue
         old = photo.predictions.pop(facet, None)
         if guess is None:
             continue

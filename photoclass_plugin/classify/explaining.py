@@ -9,7 +9,8 @@ from photoclass_plugin.models.active import ActiveModels, Guesses
 from photoclass_plugin.models.classifier import Vectors, stack
 from photoclass_plugin.models.explanation import Influence, influences
 from photoclass_plugin.models.reasons import reason
-from photoclass_plugin.records import Facet, Guess, Label, State
+from photoclass_plugin.records import SUBJECT, Facet, Guess, Label, State
+from photoclass_plugin.vocabulary import ancestors
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,15 @@ class FacetExplanation:
 
 
 @dataclass(frozen=True)
+class SubjectExplanation:
+    confidence: float
+    state: State
+    threshold: float | None
+    """None if the word is never accepted on its own."""
+    reason: str
+
+
+@dataclass(frozen=True)
 class Explanation:
     path: Path
     model: str
@@ -47,10 +57,12 @@ class Explanation:
     blank: bool = False
     facets: Mapping[str, FacetExplanation] = field(default_factory=dict)
     """Empty for a blank frame or an unreadable file."""
+    subjects: Mapping[str, SubjectExplanation] = field(default_factory=dict)
 
     def as_json(self) -> dict[str, object]:
         facets = {name: facet.as_json() for name, facet in self.facets.items()}
-        return vars(self) | {"path": str(self.path), "facets": facets}
+        subjects = {word: vars(each) for word, each in self.subjects.items()}
+        return vars(self) | {"path": str(self.path), "facets": facets, "subjects": subjects}
 
 
 def explain_facets(
@@ -61,6 +73,35 @@ def explain_facets(
         for facet in models.facets
         if (guess := guesses.get(facet.name))
     }
+
+
+def explain_subjects(
+    models: ActiveModels, labels: Mapping[str, Label], guesses: Guesses
+) -> dict[str, SubjectExplanation]:
+    subjects, guess, found = models.subjects, guesses.get(SUBJECT), {}
+    if not (subjects and guess):
+        return {}
+    for word in filter(subjects.thresholds.__contains__, labels):
+        label, needed, figures = (
+            labels[word],
+            subjects.thresholds[word],
+            subjects.model.figures[word],
+        )
+        if label.state == State.ACCEPTED and guess.shares.get(word, 0) < needed:
+            child = next(each for each in labels if word in ancestors(each))
+            why = f"It follows from {child}."
+        elif math.isinf(needed):
+            why = "It is only ever suggested, as too few of its tags were measured to be right."
+        elif label.state == State.REVIEW:
+            why = f"It is under the word's threshold, {needed:.1%}."
+        else:
+            why = (
+                f"It reaches the word's threshold, {needed:.1%}. On sources left out of training,"
+                f" {figures.precision or 0:.0%} of {figures.tags:,} such tags were right."
+            )
+        threshold = None if math.isinf(needed) else needed
+        found[word] = SubjectExplanation(label.confidence, label.state, threshold, why)
+    return found
 
 
 def _explain_facet(

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from photoclass_plugin.catalog import contents, labels, photos
 from photoclass_plugin.catalog.database import Catalog, Condition, batched
 from photoclass_plugin.classify.accepting import is_blank, take_guesses
-from photoclass_plugin.labels import PhotoLabels
+from photoclass_plugin.labels import ExportState, PhotoLabels
 from photoclass_plugin.models.active import ActiveModels
 from photoclass_plugin.records import Progress
 
@@ -18,12 +18,14 @@ def classify_stored(
     """Classifies again what other models classified, as far as its vectors are stored."""
     stale = photos.not_classified_by(models.identity) & within
     return sum(
-        _classify_page(catalog, models, {photo.id: photo.content_id for photo in page})
+        _classify_page(catalog, models, page)
         for page in photos.pages(catalog, stale, BATCH, progress, "Applying the model")
     )
 
 
-def _classify_page(catalog: Catalog, models: ActiveModels, content_ids: dict[int, int]) -> int:
+def _classify_page(catalog: Catalog, models: ActiveModels, page: list[photos.Photo]) -> int:
+    content_ids = {photo.id: photo.content_id for photo in page}
+    last = {photo.id: photo.classified_by for photo in page}
     with catalog.read() as db:
         wanted = set(content_ids.values())
         vectors = contents.load_vectors(db, wanted, models.versions, models.model.previews)
@@ -31,7 +33,9 @@ def _classify_page(catalog: Catalog, models: ActiveModels, content_ids: dict[int
     made = models.guess([vectors[content_ids[photo_id]] for photo_id in ready])
     guessed = dict(zip(ready, made, strict=True))
     with catalog.write() as db:
-        labels.revise(db, ready, lambda at, photo: take_guesses(photo, guessed[at], models))
+        labels.revise(
+            db, ready, lambda at, photo: take_guesses(photo, guessed[at], models, last[at])
+        )
         for blank in (False, True):
             ids = [photo_id for photo_id in ready if is_blank(guessed[photo_id]) == blank]
             photos.update_many(db, ids, classified_by=models.identity, blank=blank)
@@ -80,6 +84,8 @@ def apply_thresholds(
             if identities.get(facet) == each.model and not each.refusal:
                 accepted = each.confidence >= needed(facet, each.class_name, each.accepted)
                 photo.predictions[facet] = each._replace(accepted=accepted)
+                if accepted != each.accepted and photo.exports.get(facet) == ExportState.HELD:
+                    del photo.exports[facet]  # This change was asked for.
 
     identities = {facet: each.identity for facet, each in models.by_facet.items()}
     with catalog.read() as db:

@@ -67,4 +67,6 @@ def _in_words(result: "Result") -> str:
         + (", for review)" if label.state == State.REVIEW else ")")
         for facet, label in result.labels.items()
     ]
+    sure = (pair for pair in result.subjects.items() if pair[1].state != State.REVIEW)
+    parts += [f"subject:{word} ({label.confidence:.0%})" for word, label in sure]
     return ", ".join(parts) or "blank, so no label"

@@ -49,6 +49,12 @@ def _in_words(found: "Explanation") -> Iterator[str]:
     for name, facet in found.facets.items():
         yield ""
         yield from _facet(name, facet)
+    if found.subjects:
+        yield from ("", "Subjects:")
+    for word, each in found.subjects.items():
+        state = "accepted" if each.state == State.ACCEPTED else "suggested"
+        line = f"{word}, {state} at {each.confidence:.1%}. {each.reason}"
+        yield from textwrap.wrap(line, 100, initial_indent="  ", subsequent_indent="    ")
 
 
 def _facet(name: str, facet: "FacetExplanation") -> Iterator[str]:

@@ -14,10 +14,15 @@ def scan(
     restore: Annotated[
         bool, typer.Option("--restore", help="Write back keywords that were undone or removed.")
     ] = False,
+    update_keywords: Annotated[
+        bool, typer.Option("--update-keywords", help="Write the labels that an upgrade brought.")
+    ] = False,
 ) -> None:
     """Tag what is new or changed, in the catalog and in XMP."""
     with open_library(model) as library:
-        report = library.scan(folders or (), dry_run=dry_run, restore=restore)
+        report = library.scan(
+            folders or (), dry_run=dry_run, restore=restore, update_keywords=update_keywords
+        )
         waiting = 0 if dry_run else library.status().review
     unchanged = "" if report.eventful else " Nothing is new or changed."
     say(f"Found {counted(report.found, 'image')}.{unchanged}")
@@ -31,8 +36,9 @@ def scan(
             f"Next: `photoclass review` asks about {counted(waiting, 'unsure label')}."
         )
     elif report.classified:
+        word = next(iter(report.subjects.most_common(1)), ["outdoor"])[0]
         report.notes.append(
-            "Next: `photoclass search outdoor`, or `photoclass watch` to keep tagging."
+            f"Next: `photoclass search {word}`, or `photoclass watch` to keep tagging."
         )
     finish(report)
 

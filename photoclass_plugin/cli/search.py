@@ -23,9 +23,10 @@ def search(
     null: Annotated[bool, typer.Option("-0", help="End each path with NUL, for xargs -0.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """List photos by class, state, date, folder, likeness or words.
+    """List photos by subject, class, state, date, folder, likeness or words.
 
     \b
+    dog on a beach  sunset 2019  subject:dog  suggested:dog
     outdoor  scene:outdoor  state:review  state:error  confidence:0.9..
     taken:2024-06  path:FOLDER  like:FILE  about:"dog on a beach"
     ^ means not, and a comma means or. taken- and confidence+ sort.

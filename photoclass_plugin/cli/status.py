@@ -1,3 +1,5 @@
+import textwrap
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -26,6 +28,9 @@ def _overview(now: "Status") -> Iterator[str]:
     for name, facet in now.facets.items() if now.photos else ():
         yield ""
         yield from _facet(name, facet, now.max_error)
+    if now.subjects:
+        yield ""
+        yield from _subjects(now.subjects)
     yield ""
     for count, words, causes in (
         (now.review, "waiting for review: photoclass review", {}),
@@ -33,6 +38,7 @@ def _overview(now: "Status") -> Iterator[str]:
         (now.errors, "unreadable: photoclass search state:error", now.error_causes),
         (now.pending, "with XMP still to be written: photoclass scan", now.pending_causes),
         (now.withheld, "with keywords undone or removed: photoclass scan --restore", {}),
+        (now.held, "with labels from the upgrade to write: photoclass scan --update-keywords", {}),
         (now.unread, "found and not yet read: photoclass scan", {}),
         (now.offline, "offline: photoclass search state:offline", {}),
         (now.gone, "gone: photoclass search state:gone", {}),
@@ -44,6 +50,13 @@ def _overview(now: "Status") -> Iterator[str]:
         yield "max_error has changed: `photoclass scan` applies it."
     yield f"Config:  {now.config_file}"
     yield f"Catalog: {now.catalog_file}"
+
+
+def _subjects(counts: dict[str, dict[str, int]]) -> Iterator[str]:
+    found = Counter({word: n["accepted"] + n["confirmed"] for word, n in counts.items()})
+    commonest = ", ".join(f"{word} {count:,}" for word, count in (+found).most_common(12))
+    yield f"subject: {counted(len(+found), 'word')} found. `photoclass facets subject` lists them."
+    yield from textwrap.wrap(commonest, 100, initial_indent="  ", subsequent_indent="  ")
 
 
 def _facet(name: str, facet: "FacetStatus", max_error: float) -> Iterator[str]:

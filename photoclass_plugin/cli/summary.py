@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from photoclass_plugin.reports import Failures, Report
 
 SHOWN_PER_CAUSE = 20
+SHOWN_SUBJECTS = 8
 
 
 def say_changes(report: "Report", preview: bool = False) -> None:
@@ -62,6 +63,15 @@ def _label_lines(report: "Report") -> list[str]:
         parts = [f"{count:,} {name}" for name, count in decided[facet].items()]
         parts += [f"{waiting[facet]:,} for review"] if waiting[facet] else []
         lines.append(f"  {facet}: {', '.join(parts)}")
+    if report.subjects:
+        words = ", ".join(
+            f"{n:,} {word}" for word, n in report.subjects.most_common(SHOWN_SUBJECTS)
+        )
+        more = len(report.subjects) - SHOWN_SUBJECTS
+        lines.append(
+            f"  subject, in {counted(report.with_subject, 'image')}: {words}"
+            + (f", and {counted(more, 'more word')}" if more > 0 else "")
+        )
     return lines + ([f"  blank, and so not tagged: {report.blank:,}"] if report.blank else [])
 
 

@@ -3,8 +3,9 @@
 from photoclass_plugin.export.keywords import Keywords
 from photoclass_plugin.export.xmp.keywords.user_edits import Edit, Reading
 from photoclass_plugin.labels import Answer, ExportState, PhotoLabels
-from photoclass_plugin.records import Label, State, Tag, time_after
+from photoclass_plugin.records import SUBJECT, Label, State, Tag, key_of, time_after
 from photoclass_plugin.reports import Report
+from photoclass_plugin.vocabulary import ancestors
 
 
 def take_reading(
@@ -15,23 +16,32 @@ def take_reading(
     def is_outdated(key: str, time: float) -> bool:
         # A file that we never wrote for this photo may be another picture's.
         overtaken = written_before and 0 < photo.answer_time(key) < time
-        return photo.exports.get(key) == ExportState.FORCED and not overtaken
+        return photo.export_state(key) == ExportState.FORCED and not overtaken
 
     labels = photo.resolve(keywords.facets)
     confirmed = (tag for tag in reading.tags if tag.state == State.CONFIRMED and tag.class_name)
     implied = {keywords.implies.get(tag.facet) for tag in confirmed}
     for tag in reading.tags:
-        is_implied = not tag.answered_at and (tag.facet, tag.class_name) in implied
-        if not is_outdated(tag.facet, tag.answered_at):
-            _take_tag(photo, tag, labels.get(tag.facet), is_implied)
+        is_parent = tag.facet == SUBJECT or (tag.facet, tag.class_name) in implied
+        if not is_outdated(tag.key, tag.answered_at):
+            _take_tag(photo, tag, labels.get(tag.key), is_parent and not tag.answered_at)
+    removed = {edit.was for edit in reading.edits if edit.facet == SUBJECT}
+    left = (t.class_name for t in reading.tags if t.facet == SUBJECT and t.keyword)
+    still_implied = {
+        word for child in left if child and child not in removed for word in ancestors(child)
+    }
     for edit in reading.edits:
-        if not is_outdated(edit.facet, edit.answered_at if edit.now else 0):
-            _take_edit(photo, edit, labels.get(edit.facet), report)
+        key = key_of(edit.facet, edit.was or edit.now)
+        # Taking a subject out says "not this". Taking out only its parent is tidying up.
+        unclear = edit.doubtful or edit.file_gone or edit.was in still_implied
+        is_answer = bool(edit.now) or (edit.facet == SUBJECT and not unclear)
+        if not is_outdated(key, edit.answered_at if is_answer else 0):
+            _take_edit(photo, key, edit, is_answer, labels.get(key), report)
     photo.follow_later_answers(keywords.facets)
     if any(edit.file_gone for edit in reading.edits):  # No other facet may bring the file back.
-        for key in photo.all_keys():
-            if photo.exports.get(key) != ExportState.FORCED:
-                photo.exports[key] = ExportState.UNDONE
+        forced = {key: state for key, state in photo.exports.items() if state == ExportState.FORCED}
+        photo.undo_all(keywords.facets)
+        photo.exports |= forced
 
 
 def date_after(photo: PhotoLabels, reading: Reading) -> None:
@@ -44,31 +54,40 @@ def date_after(photo: PhotoLabels, reading: Reading) -> None:
 
 
 def _take_tag(photo: PhotoLabels, tag: Tag, label: Label | None, is_implied: bool) -> None:
-    key, answered = tag.facet, tag.state == State.CONFIRMED and not is_implied
+    key, answered = tag.key, tag.state == State.CONFIRMED and not is_implied
     ours, time = photo.standing_answer(key), photo.answer_time(key)
     agrees = (label and (label.class_name, label.state) == (tag.class_name, tag.state)) or (
         ours and ours.class_name == tag.class_name
     )
     # Answers of version 1 have no time. The file's is then the later one.
     if tag.answered_at > time or (answered and not (time or agrees)):
-        name = tag.class_name if answered else None
+        name = tag.class_name if answered and not tag.negative else None
         _take_answer(photo, key, Answer(name, tag.answered_at, cleared=not answered))
     if tag.withheld and tag.answered_at >= photo.answer_time(key):
-        photo.exports.setdefault(key, ExportState.REMOVED)
+        _withhold(photo, key)
 
 
-def _take_edit(photo: PhotoLabels, edit: Edit, label: Label | None, report: Report) -> None:
-    key, state = edit.facet, photo.exports.get(edit.facet)
-    if edit.now is None:
-        if state is None:
-            photo.exports[key] = ExportState.REMOVED
-            report.withheld += 1
-    elif state == ExportState.UNDONE and label and edit.now == label.class_name:
-        return  # A host has written back what was undone.
+def _take_edit(
+    photo: PhotoLabels, key: str, edit: Edit, is_answer: bool, label: Label | None, report: Report
+) -> None:
+    if not is_answer:
+        report.withheld += _withhold(photo, key)
+    elif (
+        photo.export_state(key) == ExportState.UNDONE
+        and label
+        and edit.now in (label.class_name, None)
+    ):
+        return  # A host has written back what was undone, or has finished the undo.
     elif edit.answered_at > photo.answer_time(key):
         ours = photo.standing_answer(key)
         report.corrected += not (ours and ours.class_name == edit.now)
         _take_answer(photo, key, Answer(edit.now, edit.answered_at))
+
+
+def _withhold(photo: PhotoLabels, key: str) -> bool:
+    if is_news := photo.export_state(key) in (None, ExportState.HELD):
+        photo.exports[key] = ExportState.REMOVED
+    return is_news
 
 
 def _take_answer(photo: PhotoLabels, key: str, answer: Answer) -> None:

@@ -7,12 +7,15 @@ from photoclass_plugin.config import Config
 from photoclass_plugin.encoders.extraction import group_version
 from photoclass_plugin.encoders.networks import DINOV2, SIGLIP, Network
 from photoclass_plugin.models.classifier import Classifier, Vectors, stack
-from photoclass_plugin.models.files import load_model
+from photoclass_plugin.models.files import load_model, shipped_checksum
 from photoclass_plugin.models.store import ActiveRecord, ModelStore, was_fitted_to
-from photoclass_plugin.records import OWN_MODEL, Facet, Guess, Thresholds, digest
+from photoclass_plugin.models.subject_classifier import SubjectClassifier
+from photoclass_plugin.records import OWN_MODEL, SUBJECT, Facet, Guess, Thresholds, digest
 
 Guesses = dict[str, Guess | None]
-"""By facet. None for no guess; no key where a model has yet to see the photo."""
+"""By facet. None for no guess; no key where a model has yet to see the photo.
+
+The guess for SUBJECT has no class, and its shares are the confidences of the words."""
 
 
 class ActiveModels:
@@ -40,7 +43,14 @@ class ActiveModels:
 
         groups = dict.fromkeys(group for each in self.classifiers for group in each.groups)
         self.versions = {group: group_version(group) for group in groups}
-        self.identity = digest(([each.identity for each in self.classifiers], self.versions))
+        # They cost next to nothing where the network runs anyway, and a download elsewhere.
+        has_subjects = config.subjects and DINOV2.name in self.model.groups
+        self.subjects = SubjectClassifier(config.subjects) if has_subjects else None
+        parts = ([each.identity for each in self.classifiers], self.versions, config.subjects)
+        self.identity = f"{shipped_checksum()}-{digest(parts)}"
+
+    def is_upgrade_from(self, identity: str) -> bool:
+        return not identity.startswith(shipped_checksum())
 
     def key(self, facet: Facet) -> str:
         """Under which the record names what was learnt for a facet."""
@@ -79,7 +89,17 @@ class ActiveModels:
                 names = [facet.name for facet in classifier.facets]
                 for at, guesses in zip(ready, made, strict=True):
                     found[at] |= {name: guesses.get(name) for name in names}
+        self._add_subjects(images, found)
         return found
+
+    def _add_subjects(self, images: Sequence[Vectors], found: list[Guesses]) -> None:
+        shown = [at for at, guesses in enumerate(found) if any(guesses.values())]  # Not the blank.
+        for guesses in found if self.subjects or not self.config.subjects else ():
+            guesses[SUBJECT] = None
+        if self.subjects and shown:
+            rows = stack([images[at] for at in shown], [DINOV2.name])[DINOV2.name]
+            for at, confidences in zip(shown, self.subjects.guess(rows), strict=True):
+                found[at][SUBJECT] = Guess(None, 0, confidences)
 
     def threshold(self, facet: str, class_name: str | None, tightened: bool = True) -> float:
         own = self.thresholds[facet].get(class_name, math.inf)

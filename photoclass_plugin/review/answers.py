@@ -6,7 +6,7 @@ from photoclass_plugin.catalog import labels, photos
 from photoclass_plugin.catalog.database import Catalog, batched
 from photoclass_plugin.catalog.schema import Presence
 from photoclass_plugin.labels import Answer, ExportState, PhotoLabels
-from photoclass_plugin.records import Facet, State
+from photoclass_plugin.records import Facet, State, facet_of
 from photoclass_plugin.reports import Receipt
 
 Change = Callable[[int, PhotoLabels], None]
@@ -40,11 +40,14 @@ def giving(key: str, class_name: str | None, facets: Sequence[Facet], receipt: R
     return give
 
 
-def clearing(key: str) -> Change:
+def clearing(wanted: str) -> Change:
+    """`wanted` is a key, or SUBJECT for all of them."""
+
     def clear(_: int, photo: PhotoLabels) -> None:
-        if photo.standing_answer(key) or key in photo.conflicts:
-            photo.answer(key, Answer(None, photo.time_for_answer(), cleared=True))
-            photo.force([key])
+        for key in [key for key in photo.all_keys() if wanted in (key, facet_of(key))]:
+            if photo.standing_answer(key) or key in photo.conflicts:
+                photo.answer(key, Answer(None, photo.time_for_answer(), cleared=True))
+                photo.force([key])
 
     return clear
 

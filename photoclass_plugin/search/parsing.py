@@ -1,25 +1,26 @@
 """The search language, shared by the commands, the Python API and the page."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
 from photoclass_plugin.catalog.query import (
     Confidence,
-    HasClass,
     HasState,
     InPath,
     Query,
+    Suggested,
     Taken,
     Term,
     Test,
 )
 from photoclass_plugin.config import SEARCH_FIELDS
 from photoclass_plugin.errors import PhotoclassError, unknown
-from photoclass_plugin.records import NONE, Facet, State
+from photoclass_plugin.records import Facet, State
+from photoclass_plugin.search.classes import facet_named, parse_class, parse_subject
+from photoclass_plugin.search.phrases import read_phrases
 
-STATES = (*State, "error", "blank", "pending", "withheld", "offline", "gone")
+STATES = (*State, "error", "blank", "pending", "withheld", "held", "offline", "gone")
 FREE_TEXT_FIELDS = ("path", "like", "about")
 MAX_TERMS = 200
 UNUSABLE = (
@@ -29,8 +30,10 @@ DAYS = {"d": 1, "w": 7, "m": 30, "y": 365}
 
 
 def parse(words: Iterable[str], facets: Sequence[Facet]) -> Query:
-    query, tests = Query(), 0
-    for word in filter(str.strip, words):
+    typed = list(filter(str.strip, words))
+    terms, tests = read_phrases(typed, facets), 0
+    query = Query(read_as=" ".join(terms) if terms != typed else "")
+    for word in terms:
         body = word.removesuffix(",")
         if order := re.fullmatch(r"(path|taken|confidence)([+-])", body.lower()):
             query.sort, query.descending = order[1], order[2] == "-"
@@ -42,29 +45,6 @@ def parse(words: Iterable[str], facets: Sequence[Facet]) -> Query:
             raise PhotoclassError(f"A search can have at most {MAX_TERMS} terms.")
     query.groups = [group for group in query.groups if group] or [[]]
     return query
-
-
-def parse_class(text: str, facets: Sequence[Facet]) -> HasClass:
-    """Reads FACET:CLASS, or a class that only one facet has."""
-    name, colon, wanted = (part.strip() for part in text.rpartition(":"))
-    if colon:
-        facet = _facet_named(name, facets)
-        if facet is None:
-            raise PhotoclassError(unknown("facet", name, (facet.name for facet in facets)))
-        if wanted.casefold() == NONE:
-            return HasClass(facet.name, None)
-        facets = [facet]
-    classes = [HasClass(facet.name, name) for facet in facets for name in facet.classes]
-    found = [test for test in classes if test.class_name == wanted] or [
-        test for test in classes if _fold(test.class_name or "") == _fold(wanted)
-    ]
-    if not found:
-        valid = dict.fromkeys(name for facet in facets for name in facet.classes)
-        raise PhotoclassError(unknown("class", wanted, valid))
-    if len(found) > 1:
-        choices = " or ".join(f"{test.facet}:{test.class_name}" for test in found)
-        raise PhotoclassError(f"More than one facet has the class {wanted!r}. Write {choices}.")
-    return found[0]
 
 
 def _add_term(query: Query, word: str, facets: Sequence[Facet]) -> int:
@@ -106,19 +86,12 @@ def _test(name: str, value: str, facets: Sequence[Facet]) -> Test:
         return Taken(*map(_day, _ends(value)))
     if name in FREE_TEXT_FIELDS:
         raise PhotoclassError(f"Put a space after the comma that comes before {name}:.")
-    if name and not _facet_named(name, facets):
-        fields = [*(facet.name for facet in facets), *SEARCH_FIELDS]
+    if name and not facet_named(name, facets) and name != "subject":
+        if name == "suggested":
+            return Suggested(parse_subject(value, facets).facet)
+        fields = [*(facet.name for facet in facets), *SEARCH_FIELDS, "subject", "suggested"]
         raise PhotoclassError(unknown("search field", name, fields))
     return parse_class(f"{name}:{value}" if name else value, facets)
-
-
-def _facet_named(name: str, facets: Sequence[Facet]) -> Facet | None:
-    return next((facet for facet in facets if _fold(facet.name) == _fold(name)), None)
-
-
-def _fold(name: str) -> str:
-    """`Close_Up` and `closeup` mean `close-up`, and an accent may be typed in either form."""
-    return re.sub(r"[-_ ]", "", unicodedata.normalize("NFC", name.casefold()))
 
 
 def _ends(value: str) -> tuple[str, str]:

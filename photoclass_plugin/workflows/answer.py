@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping
 from photoclass_plugin.catalog import labels, photos
 from photoclass_plugin.catalog import spot_checks as stored_checks
 from photoclass_plugin.catalog.schema import Presence
+from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.export.exporter import Exporter, Run
 from photoclass_plugin.media.formats import is_image
 from photoclass_plugin.paths import Paths, real_path, spelt_as_on_disk, without_sidecars
-from photoclass_plugin.records import NONE, Asked, is_unchanged, stamp_of
+from photoclass_plugin.records import NONE, SUBJECT, Asked, is_unchanged, stamp_of
 from photoclass_plugin.reports import Receipt, Report
 from photoclass_plugin.review import answers, spot_checks
-from photoclass_plugin.search.parsing import parse_class
+from photoclass_plugin.search.classes import parse_class, parse_key
 from photoclass_plugin.workflows.exporting import exporting
 from photoclass_plugin.workflows.relabel import activate, follow_spot_checks
 from photoclass_plugin.workflows.tag import tag_files
@@ -28,10 +29,14 @@ def decide(
     exporter.run.report.relabelled += len(reached)
 
 
-def label(space: Workspace, text: str, files: Paths) -> Report:
+def label(space: Workspace, text: str, files: Paths, negative: bool) -> Report:
     """Files that the catalog does not know as they are now are classified first."""
     wanted = parse_class(text, facets := space.facets())
-    give = answers.giving(wanted.facet, wanted.class_name, facets, Receipt())
+    if negative and not wanted.facet.startswith(SUBJECT):
+        raise PhotoclassError(
+            f"Only a subject can be refused. Name the right class, or {wanted.facet}:{NONE}."
+        )
+    give = answers.giving(wanted.facet, None if negative else wanted.class_name, facets, Receipt())
     with exporting(space, Run("label")) as exporter:
         decide(space, exporter, _photos_at(space, exporter, files), give)
     return exporter.run.report
@@ -39,7 +44,7 @@ def label(space: Workspace, text: str, files: Paths) -> Report:
 
 def unlabel(space: Workspace, facet: str, files: Paths) -> Report:
     """Hands the facet back to the model, for these files and their copies."""
-    key = parse_class(f"{facet.partition(':')[0]}:{NONE}", space.facets()).facet
+    key = parse_key(facet, space.facets())
     with exporting(space, Run("label")) as exporter:
         photo_ids = _photos_at(space, exporter, files)
         exporter.export(photo_ids)  # The answer to clear may have been given elsewhere.

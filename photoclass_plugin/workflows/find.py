@@ -1,16 +1,17 @@
-"""Searching and counting. Nothing here changes the library."""
+"""Searching and counting."""
 
 from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 
-from photoclass_plugin.catalog import photos
+from photoclass_plugin.catalog import labels, photos
 from photoclass_plugin.catalog.database import Condition
 from photoclass_plugin.catalog.labels import Counts
-from photoclass_plugin.catalog.query import Query
+from photoclass_plugin.catalog.query import HasClass, Query
 from photoclass_plugin.catalog.search import results
-from photoclass_plugin.records import Result, Terms, split_terms
+from photoclass_plugin.records import SUBJECT, Result, State, Terms, split_terms
 from photoclass_plugin.search import listing
 from photoclass_plugin.search.parsing import STATES, parse
+from photoclass_plugin.vocabulary import vocabulary
 from photoclass_plugin.workflows.workspace import Workspace
 
 BEST_MATCHES = 100
@@ -27,7 +28,7 @@ def search(
     space: Workspace, terms: Terms, limit: int | None, offset: int, note: Note
 ) -> Iterator[Result]:
     """Checks the terms at once, and reads the rows only as they are asked for."""
-    return run_query(space, parse_terms(space, terms), limit, offset, note)
+    return run_query(space, _prepare(space, terms, note), limit, offset, note)
 
 
 def run_query(
@@ -43,7 +44,7 @@ def run_query(
 
 
 def paths(space: Workspace, terms: Terms, limit: int | None, note: Note) -> Iterator[str]:
-    query = parse_terms(space, terms)
+    query = _prepare(space, terms, note)
     if query.ranking:
         return (str(result.path) for result in run_query(space, query, limit, 0, note))
     return listing.paths(space.catalog, query, limit)
@@ -70,4 +71,21 @@ def by_id(space: Workspace, photo_ids: Collection[int]) -> list[Result]:
 def known_terms(space: Workspace) -> list[str]:
     classes = [(facet.name, name) for facet in space.facets() for name in facet.classes]
     terms = [f"{facet}:{name}" for facet, name in classes] + [name for _, name in classes]
+    terms += [prefix + word for word in vocabulary() for prefix in ("", SUBJECT)]
     return terms + [f"state:{state}" for state in STATES]
+
+
+def _prepare(space: Workspace, terms: Terms, note: Note) -> Query:
+    """Says how a phrase was read, and why a subject can find nothing."""
+    query = parse_terms(space, terms)
+    if query.read_as:
+        note(f"Searching for: {query.read_as}")
+    tests = (test for group in query.groups for term in group for test in term.any_of)
+    if keys := {t.facet for t in tests if isinstance(t, HasClass) and t.facet.startswith(SUBJECT)}:
+        with space.catalog.read() as db:
+            missing = keys - {key for key, _, state in labels.counts(db) if state != State.REVIEW}
+        if missing:
+            from photoclass_plugin.workflows.subjects import account_for
+
+            account_for(space, sorted(key.removeprefix(SUBJECT) for key in missing), note)
+    return query

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from photoclass_plugin.classify.accepting import take_guesses
-from photoclass_plugin.classify.explaining import Explanation, explain_facets
+from photoclass_plugin.classify.explaining import Explanation, explain_facets, explain_subjects
 from photoclass_plugin.encoders.extraction import Extractor, expand_groups
 from photoclass_plugin.encoders.networks import NETWORKS
 from photoclass_plugin.features.groups import feature_names
@@ -33,9 +33,8 @@ def classify(space: Workspace, files: Paths) -> Iterator[Result]:
     models = space.models()
     for file in _read(space, models.versions, models.model.previews, without_sidecars(files)):
         if file.extracted:
-            yield Result(
-                Path(file.path), _label(models, file)[1], taken=file.extracted.fingerprint.taken
-            )
+            taken = file.extracted.fingerprint.taken
+            yield Result.of(Path(file.path), _label(models, file)[1], taken=taken)
         else:
             yield Result(Path(file.path), error=file.error)
 
@@ -46,8 +45,10 @@ def explain(space: Workspace, path: str | os.PathLike[str]) -> Explanation:
     heading = Path(file.path), models.model.identity, models.config.max_error
     if file.extracted is None:
         return Explanation(*heading, error=file.error)
-    facets = explain_facets(models, file.vectors, *_label(models, file))
-    return Explanation(*heading, source=file.extracted.source, blank=not facets, facets=facets)
+    guesses, labels = _label(models, file)
+    facets = explain_facets(models, file.vectors, guesses, labels)
+    subjects = explain_subjects(models, Result.of(heading[0], labels).subjects, guesses)
+    return Explanation(*heading, None, file.extracted.source, not facets, facets, subjects)
 
 
 def features(space: Workspace, files: Paths, sets: Iterable[str]) -> Iterator[Features]:

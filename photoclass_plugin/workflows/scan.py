@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,6 +11,7 @@ from photoclass_plugin.catalog import contents, inbox, labels, outbox, photos, r
 from photoclass_plugin.catalog.database import Condition, copy_catalog
 from photoclass_plugin.catalog.search import PHOTO_STATES
 from photoclass_plugin.catalog.similarity import VectorIndex
+from photoclass_plugin.catalog.status import with_export_state
 from photoclass_plugin.classify.predicting import classify_stored
 from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.encoders.networks import DINOV2, SIGLIP
@@ -23,7 +24,6 @@ from photoclass_plugin.ingest.extracting import FileReader
 from photoclass_plugin.ingest.roots import choose_roots
 from photoclass_plugin.ingest.skipping import Skipper
 from photoclass_plugin.labels import WITHHELD, ExportState, PhotoLabels
-from photoclass_plugin.models.active import ActiveModels
 from photoclass_plugin.paths import Paths, Scope, as_folder
 from photoclass_plugin.reports import Report
 from photoclass_plugin.workflows.exporting import exporting
@@ -38,6 +38,7 @@ class Options:
     """The defaults are those of a plain scan. The daemon sets the rest."""
 
     restore: bool = False
+    update_keywords: bool = False
     retry_unreadable: bool = True
     settled: Settled = lambda path, stamp: True
     may_be_partial: Callable[[str], bool] = lambda path: False
@@ -46,13 +47,13 @@ class Options:
     delay: SidecarDelay = field(default_factory=SidecarDelay)
 
 
-def scan(space: Workspace, folders: Paths, dry_run: bool, restore: bool) -> Report:
+def scan(space: Workspace, folders: Paths, dry_run: bool, options: Options) -> Report:
     with _scratch_copy(space) if dry_run else nullcontext(space) as where:
         where.models()  # A wrong model or config is reported before anything is remembered.
         with where.catalog.write() as db:
             scope = dict.fromkeys(choose_roots(db, folders), True)
-        report = scan_scope(where, scope, Run("scan", preview=dry_run), Options(restore))
-        report.notes += remarks(where.models())
+        report = scan_scope(where, scope, Run("scan", preview=dry_run), options)
+        report.notes += remarks(where)
         return report
 
 
@@ -77,16 +78,25 @@ def scan_scope(space: Workspace, scope: Scope, run: Run, options: Options) -> Re
             exporter.follow_moves(found.strays)
             _follow_models(space, exporter, within)
             if options.restore:  # Only now are the latest edits in other programs known.
-                _restore(space, exporter, within)
+                _write_again(space, exporter, within & PHOTO_STATES["withheld"], WITHHELD)
+                report.withheld = 0
+            if options.update_keywords:
+                _write_again(space, exporter, within & PHOTO_STATES["held"], [ExportState.HELD])
             if models.config.words.enabled and not run.preview:
                 _index_for_words(space, exporter, within, options.photos_wait)
         _finish(space, scope, run)
     return report
 
 
-def remarks(models: ActiveModels) -> list[str]:
+def remarks(space: Workspace) -> list[str]:
     """What the owner should know about the settings in force."""
-    config, notes = models.config, []
+    models, config, notes = space.models(), space.config, []
+    with space.catalog.read() as db:
+        if held := with_export_state(db, ExportState.HELD):
+            notes.append(
+                f"The upgrade brought new labels for {held:,} of your photos. Search finds them"
+                " now, and `photoclass scan --update-keywords` writes them to XMP."
+            )
     for facet, classes in models.never_accepted().items():
         needs = (
             f"{name} {models.model.part(facet).least_error(name) or 'over 0.5'}" for name in classes
@@ -165,19 +175,20 @@ def _fill_in(
     return done - (report.unreadable.count - failed)
 
 
-def _restore(space: Workspace, exporter: Exporter, within: Condition) -> None:
-    def force(_: int, photo: PhotoLabels) -> None:
-        photo.exports |= {
-            k: ExportState.FORCED for k, state in photo.exports.items() if state in WITHHELD
-        }
+def _write_again(
+    space: Workspace, exporter: Exporter, chosen: Condition, states: Collection[ExportState]
+) -> None:
+    """Lets the keywords in these states follow their labels again."""
 
-    for page in photos.pages(
-        space.catalog, within & photos.IS_PRESENT & PHOTO_STATES["withheld"], 500
-    ):
+    def release(_: int, photo: PhotoLabels) -> None:
+        for key in [key for key, state in photo.exports.items() if state in states]:
+            if photo.exports.pop(key) in WITHHELD:  # The file still says that it was removed.
+                photo.force([key])
+
+    for page in photos.pages(space.catalog, chosen & photos.IS_PRESENT, 500):
         with space.catalog.write() as db:
-            labels.revise(db, [photo.id for photo in page], force)
+            labels.revise(db, [photo.id for photo in page], release)
     exporter.export_pending()
-    exporter.run.report.withheld = 0
 
 
 def _finish(space: Workspace, scope: Scope, run: Run) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from photoclass_plugin.catalog import labels, roots, spot_checks, training
 from photoclass_plugin.catalog.status import LISTED, totals
 from photoclass_plugin.paths import as_path
-from photoclass_plugin.records import NONE, State
+from photoclass_plugin.records import NONE, SUBJECT, State
 from photoclass_plugin.reports import FacetStatus, SpotCheck, Status
 from photoclass_plugin.workflows.workspace import Workspace
 
@@ -21,8 +21,10 @@ def status(space: Workspace) -> Status:
         folders, counts = roots.to_show(db), labels.counts(db)
         checks = spot_checks.outcomes(db, record.identity)
         figures, rounds = totals(db), training.latest_runs(db, LISTED)
-    for (name, class_name, state), count in counts.items():
-        classes = facets.setdefault(name, FacetStatus({})).classes
+    subjects: dict[str, dict[str, int]] = {}
+    for (name, class_name, state), count in sorted(counts.items(), key=lambda pair: -pair[1]):
+        is_subject = name.startswith(SUBJECT)
+        classes = subjects if is_subject else facets.setdefault(name, FacetStatus({})).classes
         classes.setdefault(class_name or NONE, dict.fromkeys(State, 0))[state] = count
     for name, facet in facets.items():
         facet.spot_check = check = _spot_check(checks[name]) if name in checks else None
@@ -36,7 +38,8 @@ def status(space: Workspace) -> Status:
         catalog_file=str(space.home.catalog_file),
         folders=[as_path(root) for root in folders],
         offline_folders=[as_path(root) for root, online in folders.items() if not online],
-        review=sum(count for key, count in counts.items() if key[2] == State.REVIEW),
+        review=sum(n[State.REVIEW] for facet in facets.values() for n in facet.classes.values()),
+        subjects=subjects,
         facets=facets,
         rounds=rounds,
         needs_scan=record.max_error not in (None, config.max_error),

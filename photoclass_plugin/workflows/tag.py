@@ -57,15 +57,15 @@ def _store(
 
     def label(photo_id: int, photo: PhotoLabels) -> None:
         arrival = arrivals[photo_id]
-        take_guesses(photo, guessed[photo_id], models)
+        last = arrival.photo.classified_by if arrival.photo and arrival.photo.content_id else None
+        take_guesses(photo, guessed[photo_id], models, last)
         arrival.inherit(photo)
         if arrival.moved:
             report.moved, report.gone = report.moved + 1, max(0, report.gone - 1)
         elif not arrival.touched:
             report.classified += 1
             report.blank += is_blank(guessed[photo_id])
-            shown = photo.resolve(models.facets).items()
-            report.labels.update((key, each.class_name, each.state) for key, each in shown)
+            report.count_labels(photo.resolve(models.facets))
 
     labels.revise(db, arrivals, label)
     outbox.add(db, arrivals)

@@ -9,7 +9,7 @@ from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.export.exporter import BATCH, Run
 from photoclass_plugin.ingest.roots import check_roots
 from photoclass_plugin.labels import REVIEW_KEYWORD, ExportState, PhotoLabels
-from photoclass_plugin.records import State, Terms
+from photoclass_plugin.records import SUBJECT, State, Terms
 from photoclass_plugin.reports import Report
 from photoclass_plugin.search.listing import selection
 from photoclass_plugin.workflows.exporting import exporting
@@ -40,12 +40,18 @@ def undo(space: Workspace, terms: Terms, everything: bool, apply: bool) -> Repor
         return report
 
     def take_back(photo_id: int, photo: PhotoLabels) -> None:
-        resolved = photo.resolve(facets)
-        keys = written[photo_id] if run_id else {*photo.all_keys(), *resolved}
+        resolved, keys = photo.resolve(facets), written.get(photo_id, set())
+        if not run_id:
+            photo.undo_all(facets)
+            return
+        states = {key: label.state for key, label in resolved.items()}
+        subjects = {key for key in states if key.startswith(SUBJECT)}
         if REVIEW_KEYWORD in keys:
-            keys = keys - {REVIEW_KEYWORD} | {
-                k for k in resolved if resolved[k].state == State.REVIEW
-            }
+            waiting = {key for key in states.keys() - subjects if states[key] == State.REVIEW}
+            keys = keys - {REVIEW_KEYWORD} | waiting
+        others = [key for key in subjects - keys if states[key] == State.ACCEPTED]
+        if keys and all(photo.export_state(key) for key in others):
+            keys = keys | {SUBJECT}  # None of ours is left in the file, and no new one may come.
         photo.exports |= dict.fromkeys(keys, ExportState.UNDONE)
 
     offline, task = 0, "Undoing" if apply else "Checking"

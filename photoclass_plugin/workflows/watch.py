@@ -135,7 +135,7 @@ class _Daemon:
         """Also finds what sent no event, such as other computers' changes to a share."""
         folders = self._roots()
         notes = self._events.observe(folders, Skipper(self._space.config.exclude))
-        notes += remarks(self._space.models()) if first else []
+        notes += remarks(self._space) if first else []
         self._events.take()
         report = self._scan(dict.fromkeys(folders, True), notes, always_report=first)
         pause = 0 if report.unfinished else 60 * self._space.config.rescan_minutes

@@ -55,7 +55,7 @@ def test_a_class_as_people_type_it(word):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("indor", "Did you mean indoor. Choose from: photo, text, indoor"),
+        ("indor", "Did you mean indoor.* Choose from: photo, text, indoor"),
         ("colour:red", "kind, scene, state, confidence, taken, path, like, about"),
         ("state:new", "accepted, review, confirmed, error"),
         ("taken:01/02/2024", "Put the year first"),

@@ -20,6 +20,7 @@ from photoclass_plugin.export.xmp.files.atomic import CHANGED
 from photoclass_plugin.export.xmp.files.delay import SidecarDelay
 from photoclass_plugin.export.xmp.files.moving import TARGET, carry_sidecars, untangle
 from photoclass_plugin.export.xmp.files.sidecars import is_short
+from photoclass_plugin.export.xmp.record import Record
 from photoclass_plugin.export.xmp.same_picture import own_part, with_picture
 from photoclass_plugin.labels import PhotoLabels
 from photoclass_plugin.media.files import hash_file
@@ -163,7 +164,8 @@ class XmpTarget:
     def _plan(self, job: _Job, photo: PhotoLabels, imagine: Imagine | None) -> None:
         if imagine:
             imagine(job.photo.id, photo)
-        tags, undo = self.keywords.tags(photo), self.run.command == "undo"
+        last = (t for text in job.last_written.values() for t in Record.from_json(text).own_tags())
+        tags, undo = self.keywords.tags(photo, last), self.run.command == "undo"
         if tags and not (imagine or job.reading):
             raise FileError("the photo is not there")
         overrule = self.keywords.overruling(photo, undo)
@@ -250,7 +252,7 @@ class XmpTarget:
 
 def _entry(change: Change) -> dict[str, Any]:
     def essence(tags: Iterable[Tag]) -> set[tuple[Any, ...]]:
-        return {(tag.facet, tag.class_name, tag.state, bool(tag.keyword)) for tag in tags}
+        return {(tag.key, tag.class_name, tag.state, bool(tag.keyword)) for tag in tags}
 
     old = essence(change.before)
     old |= {(*each[:3], False) for each in old}  # Taking a keyword out is not writing one.

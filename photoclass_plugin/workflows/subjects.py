@@ -1,0 +1,35 @@
+"""A search for subjects that no photo has."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from photoclass_plugin.catalog import photos
+from photoclass_plugin.catalog.database import EVERYTHING
+from photoclass_plugin.classify.predicting import classify_stored
+from photoclass_plugin.vocabulary import with_children
+from photoclass_plugin.workflows.workspace import Workspace
+
+
+def account_for(space: Workspace, words: Iterable[str], note: Callable[[str], None]) -> None:
+    """After an upgrade, finds the subjects now from stored vectors. Otherwise says why none has."""
+    models = space.catalog_models()
+    if not (subjects := models.subjects):
+        why = (
+            "`subjects` is off in the config"
+            if not models.config.subjects
+            else (f"the model {models.model.name} does not use the network that finds them")
+        )
+        note(f"Only the subjects that you gave are found, as {why}.")
+        return
+    with space.catalog.read() as db:
+        newest = photos.newest(db)
+    if newest and models.is_upgrade_from(newest.classified_by) and not space.is_scanning():
+        with space.scan_lock():
+            classify_stored(space.catalog, space.catalog_models(), EVERYTHING, space.progress)
+    for word in filter(subjects.thresholds.__contains__, words):
+        if not (chosen := with_children([word]) & subjects.words):
+            note(f"{word} is not among the `subjects` in the config.")
+        elif all(math.isinf(subjects.thresholds[each]) for each in chosen):
+            note(
+                f"{word} is too often wrong to be tagged. suggested:{word} lists the likely photos."
+            )
