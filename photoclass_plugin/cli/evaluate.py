@@ -44,6 +44,8 @@ def evaluate(
         for name, facet in done.facets.items():
             about = f"Model {done.model}, with thresholds for max_error {done.max_error:g}."
             _show_section(name, about, facet.tables())
+        if study := done.subjects:
+            _show_section(study.title, study.method, study.tables)
     _finish(done, report)
 
 

@@ -3,12 +3,15 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
+from photoclass_plugin.encoders.networks import DINOV2
 from photoclass_plugin.errors import FileError, PhotoclassError, cause_of
 from photoclass_plugin.folders import Home
-from photoclass_plugin.models.classifier import Vectors
+from photoclass_plugin.models.classifier import Vectors, take_rows
 from photoclass_plugin.models.files import load_model
 from photoclass_plugin.models.model import Model
 from photoclass_plugin.records import Progress, no_progress
@@ -19,6 +22,7 @@ from photoclass_plugin.research.evaluation.assessment import (
 )
 from photoclass_plugin.research.evaluation.experiments import Experiments, run_studies
 from photoclass_plugin.research.evaluation.group_worth import GROUPS
+from photoclass_plugin.research.evaluation.subjects import measure_subjects, split_subjects
 from photoclass_plugin.research.labelled_vectors import labelled_vectors
 from photoclass_plugin.research.training.labels import Example, read_labels
 from photoclass_plugin.research.training.planning import plan_facets, without_copies
@@ -39,12 +43,25 @@ def evaluate(
     """How a model does on class folders or a CSV. `report` is an HTML file to write."""
     _check_report(report)
     model = model if isinstance(model, Model) else load_model(model)
-    listed, notes = examples_for(model, read_labels(labels))
-    asked = {facet for example in listed for facet in example.classes}
-    groups = ["detail", *(group for facet in sorted(asked) for group in model.part(facet).inputs)]
-    images = _read(listed, groups, home, network_folder, progress)
-    facets = evaluate_facets(model, images.examples, images.vectors, max_error)
-    result = Evaluation(model.identity, max_error, facets, images.failed, notes + images.notes)
+    for_facets, with_subjects, notes = split_subjects(model, read_labels(labels))
+    result = Evaluation(model.identity, max_error, {}, [], notes)
+    if for_facets.facets:
+        listed, left_out = examples_for(model, for_facets)
+        asked = {facet for example in listed for facet in example.classes}
+        groups = ["detail", *(g for facet in sorted(asked) for g in model.part(facet).inputs)]
+        images = _read(listed, groups, home, network_folder, progress)
+        facets = evaluate_facets(model, images.examples, images.vectors, max_error)
+        result = replace(result, facets=facets, failed=images.failed)
+        notes += left_out + images.notes
+    if with_subjects:
+        images = _read(with_subjects, ["detail", DINOV2.name], home, network_folder, progress)
+        kept = [at for at, each in enumerate(images.examples) if each.classes]
+        study = measure_subjects(
+            [images.examples[at] for at in kept], take_rows(images.vectors, np.array(kept))
+        )
+        result = replace(
+            result, subjects=study, failed=list(dict(result.failed + images.failed).items())
+        )
     if report:
         _write_report(result, labels, report)
     return result

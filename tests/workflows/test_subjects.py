@@ -15,6 +15,7 @@ from photoclass_plugin.encoders.extraction import Extractor, extract
 from photoclass_plugin.labels import Answer, PhotoLabels, Prediction
 from photoclass_plugin.models import active, subject_classifier
 from photoclass_plugin.models.subjects import shipped_subjects
+from photoclass_plugin.research.evaluation import subjects as evaluation
 from photoclass_plugin.vocabulary import ancestors
 from photoclass_plugin.workflows.workspace import Workspace
 from tests.looking import edit, keywords, names, run, sidecar, snapshot
@@ -304,3 +305,17 @@ def test_the_commands_on_real_photos(shared, tmp_path):
     assert run("label", "--not", "subject:flower", found[0]["path"]).returncode == 0
     assert len(run("search", "flower").stdout.splitlines()) == len(found) - 1
     assert f"flower {len(found) - 1}" in run("status").stdout
+
+
+def test_evaluate_measures_the_words_that_the_labels_name(library, heads, photos, monkeypatch):
+    monkeypatch.setattr(evaluation, "shipped_subjects", lambda: heads[1])
+    rows = ["walk.jpg,Puppy|cat", "nap.jpg,cat|sofabed", "shore.jpg,none", "nothing.jpg,beach"]
+    (photos / "labels.csv").write_text("\n".join(["path,subject", *rows]))
+    done = library.evaluate(photos / "labels.csv", report=photos / "report.html")
+    assert sorted(done.as_json()["subjects"]["rows"]) == [
+        ["All", 4, 4, 0.5, 0.5],
+        ["beach", 1, 2, 0, 0],
+        ["cat", 2, 1, 1, 0.5],
+        ["dog", 1, 1, 1, 1],
+    ]
+    assert "sofabed" in done.notes[0] and "By word" in (photos / "report.html").read_text()

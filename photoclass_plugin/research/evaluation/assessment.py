@@ -17,6 +17,7 @@ from photoclass_plugin.records import Facet
 from photoclass_plugin.research.evaluation.outcomes import Outcomes, Rejection, share
 from photoclass_plugin.research.evaluation.samples import Sample, categories
 from photoclass_plugin.research.evaluation.tables import Cell, Table, number
+from photoclass_plugin.research.evaluation.trials import Study
 from photoclass_plugin.research.training.labels import Example, Labels
 
 RATES = (0, 0.05, 0.1, 0.2, 0.3, 0.5)
@@ -163,12 +164,14 @@ class Evaluation:
     failed: list[tuple[Path, str]]
     """The files that could not be read, each with the cause."""
     notes: list[str]
+    subjects: Study | None = None
 
     def as_json(self) -> dict[str, object]:
         return {
             "model": self.model,
             "max_error": self.max_error,
             "facets": {name: facet.as_json() for name, facet in self.facets.items()},
+            "subjects": self.subjects and self.subjects.tables[0].as_json(),
         }
 
 

@@ -92,6 +92,7 @@ def render_report(result: Evaluation | Experiments, labels: Path, thumbnails: Th
     if isinstance(result, Evaluation):
         title = f"Evaluation of the model {result.model}"
         sections = [_facet_section(facet, result.max_error) for facet in result.facets.values()]
+        sections += [_study_section(result.subjects)] if result.subjects else []
     else:
         title = "The papers' experiments"
         sections = [_study_section(study) for study in result.studies]
