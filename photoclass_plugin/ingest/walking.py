@@ -7,12 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from photoclass_plugin.errors import cause_of
-from photoclass_plugin.ingest.skipping import (
-    HAS_ATTRIBUTES,
-    PLACEHOLDER,
-    Skipper,
-    by_attributes,
-)
+from photoclass_plugin.ingest.skipping import HAS_ATTRIBUTES, PLACEHOLDER, Skipper, by_attributes
 from photoclass_plugin.media.formats import is_image
 from photoclass_plugin.media.sidecar_names import SUFFIXES, SidecarStamps
 from photoclass_plugin.records import stamp_of

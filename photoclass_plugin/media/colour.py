@@ -48,9 +48,8 @@ def to_srgb(pixels: np.ndarray, profile: Profile | None) -> np.ndarray:
 @lru_cache(maxsize=16)
 def _icc_transform(icc: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     try:
-        transform = ImageCms.buildTransform(
-            BytesIO(icc), ImageCms.createProfile("sRGB"), mode, "RGB"
-        )
+        srgb = ImageCms.createProfile("sRGB")
+        transform = ImageCms.buildTransform(BytesIO(icc), srgb, mode, "RGB")
     except ImageCms.PyCMSError:
         return None
     if mode == "RGB":  # Most profiles are one of the many spellings of sRGB, and change nothing.
@@ -67,9 +66,8 @@ def _from_code_points(pixels: np.ndarray, code: CodePoints) -> np.ndarray:
     light = cv2.LUT(pixels, _light(np.linspace(0, 1, 256), code.transfer).astype(np.float32))
     light = cv2.transform(light, np.linalg.solve(_to_xyz(_SRGB), _to_xyz(primaries))).clip(0)
     if code.transfer in (PQ, HLG):
-        light = np.minimum(light, _KNEE) + (1 - _KNEE) * np.tanh(
-            (light - _KNEE).clip(0) / (1 - _KNEE)
-        )
+        excess = (light - _KNEE).clip(0) / (1 - _KNEE)
+        light = np.minimum(light, _KNEE) + (1 - _KNEE) * np.tanh(excess)
     signal = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
     return cv2.convertScaleAbs(signal, alpha=255)
 

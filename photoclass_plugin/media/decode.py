@@ -12,9 +12,7 @@ from PIL.ExifTags import Base as Tag
 from photoclass_plugin.errors import ImageError, cause_of
 from photoclass_plugin.media import orientation
 from photoclass_plugin.media.colour import to_srgb
-from photoclass_plugin.media.containers.parts import (
-    file_size,
-)
+from photoclass_plugin.media.containers.parts import file_size
 from photoclass_plugin.media.containers.tiff import directories
 from photoclass_plugin.media.exif import Exif
 from photoclass_plugin.media.formats import is_raw
@@ -50,7 +48,7 @@ def load(
 
 
 def _reader_name(file: BinaryIO, format: str, file_name: str) -> str:
-    """A module in readers/. Content decides, since files get misnamed; only RAW needs the name."""
+    """The format to read it as. Files get misnamed, so only RAW goes by the name."""
     if not file_size(file):
         raise ImageError("the file is empty")
     if format in ("cr3", "raf", "raw-tiff") or (format in ("tiff", "") and is_raw(file_name)):
@@ -65,10 +63,11 @@ def _reader_name(file: BinaryIO, format: str, file_name: str) -> str:
 
 
 def _read(name: str, file: BinaryIO, request: Request) -> Frame:
-    reader = importlib.import_module(f"photoclass_plugin.media.readers.{name}")
+    module = name if name in ("jpeg", "heif", "jxl", "raw", "tiff") else "bitmaps"
+    readers = importlib.import_module(f"photoclass_plugin.media.readers.{module}")
     file.seek(0)
     try:
-        return reader.read(file, request)
+        return getattr(readers, f"read_{name}")(file, request)
     except ImageError:
         raise
     except Image.DecompressionBombError as error:

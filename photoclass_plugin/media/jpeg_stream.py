@@ -10,9 +10,7 @@ import numpy as np
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from photoclass_plugin.media.containers.parts import (
-    TruncatedError,
-)
+from photoclass_plugin.media.containers.parts import TruncatedError
 from photoclass_plugin.media.limits import require_memory
 from photoclass_plugin.media.shrink import Size, fitted, shrink
 

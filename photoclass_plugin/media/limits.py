@@ -3,6 +3,7 @@
 from typing import BinaryIO
 
 import numpy as np
+from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 from photoclass_plugin.errors import ImageError
@@ -21,6 +22,11 @@ def require_memory(size: Size, bytes_per_pixel: float, besides: int = 0) -> None
     needed = width * height * bytes_per_pixel + 32 * (width + height) + besides
     if needed > MEMORY_LIMIT:
         raise _too_large(f"decoding {width} x {height} pixels", needed)
+
+
+def pixel_bytes(image: Image.Image) -> int:
+    """What Pillow takes to hold a pixel."""
+    return 1 if image.mode in ("1", "L", "P") else 2 if image.mode.startswith("I;16") else 4
 
 
 def read_whole(file: BinaryIO) -> bytes:

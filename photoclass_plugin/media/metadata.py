@@ -11,16 +11,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from photoclass_plugin.errors import FileError, XmpError
-from photoclass_plugin.media.containers import heif, jpeg, tiff
+from photoclass_plugin.media.containers import heif, jpeg, parts, tiff
 from photoclass_plugin.media.containers.boxes import boxes
 from photoclass_plugin.media.containers.chunks import gif_blocks, png_chunks, riff_chunks
-from photoclass_plugin.media.containers.parts import (
-    MAX_PART_BYTES,
-    Part,
-    content,
-    file_size,
-    read_at,
-)
+from photoclass_plugin.media.containers.parts import Part, content, file_size, read_at
 from photoclass_plugin.media.formats import identify, is_raw
 
 PNG_XMP_KEY = b"XML:com.adobe.xmp"
@@ -185,7 +179,7 @@ def _png_text(file: BinaryIO, part: Part) -> bytes:
     else:
         compressed = part.kind == b"zTXt"
         text = text[compressed:]
-    return zlib.decompressobj().decompress(text, MAX_PART_BYTES + 1) if compressed else text
+    return zlib.decompressobj().decompress(text, parts.MAX_PART_BYTES + 1) if compressed else text
 
 
 def _webp(file: BinaryIO, blocks: Blocks) -> None:
@@ -223,7 +217,7 @@ def _unbrotli(data: bytes) -> bytes:
     except ImportError:
         raise XmpError('it is compressed: run `pip install ".[jxl]"` in the checkout') from None
     try:
-        return brotli.Decompressor().process(data, output_buffer_limit=MAX_PART_BYTES + 1)
+        return brotli.Decompressor().process(data, output_buffer_limit=parts.MAX_PART_BYTES + 1)
     except brotli.error as error:
         raise XmpError(str(error)) from error
 

@@ -35,10 +35,7 @@ class _Stopped(Exception):
 
 
 def watch(
-    space: Workspace,
-    folders: Paths,
-    stop: threading.Event,
-    on_report: Callable[[Report], None],
+    space: Workspace, folders: Paths, stop: threading.Event, on_report: Callable[[Report], None]
 ) -> None:
     _ = space.catalog  # An upgrade needs the same lock.
     lock = space.lock("watch")

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from photoclass_plugin import Library
-from photoclass_plugin.export.xmp import moves
+from photoclass_plugin.export.xmp.files import moving
 from photoclass_plugin.workflows import tag
 from tests.looking import keywords, sidecar
 from tests.pictures import put
@@ -103,7 +103,7 @@ def test_a_swap_that_is_cut_short_is_finished(library, photos, monkeypatch, afte
     sign(two, "outdoor")
     for old, new in ((one, photos / "x"), (two, one), (photos / "x", two)):
         old.rename(new)
-    follow, done = moves.follow, []
+    follow, done = moving.follow, []
 
     def stopping(*arguments):
         done.append(follow(*arguments))
@@ -111,7 +111,7 @@ def test_a_swap_that_is_cut_short_is_finished(library, photos, monkeypatch, afte
             raise KeyboardInterrupt
         return done[-1]
 
-    monkeypatch.setattr(moves, "follow", stopping)
+    monkeypatch.setattr(moving, "follow", stopping)
     with pytest.raises(KeyboardInterrupt):
         library.scan()
     library.scan()

@@ -11,7 +11,8 @@ from xml.sax.saxutils import escape
 
 from PIL import ExifTags, Image
 
-from photoclass_plugin.export.xmp.editor import Editor, Vocabulary
+from photoclass_plugin.export.xmp.editor import Editor
+from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.export.xmp.packets.namespaces import URIS, qualified
 from photoclass_plugin.media.containers.jpeg import EXTENSION_SIGNATURE
 from photoclass_plugin.records import State, Tag

@@ -2,8 +2,8 @@
 
 import pytest
 
-from photoclass_plugin.export.xmp.editor import Edit
-from photoclass_plugin.export.xmp.moves import follow
+from photoclass_plugin.export.xmp.files.moving import follow
+from photoclass_plugin.export.xmp.keywords.user_edits import Edit
 from photoclass_plugin.records import State
 from tests.xmp.kit import (
     FLAT,

@@ -13,7 +13,6 @@ import pytest
 from PIL import Image
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp.embedding import exiftool_process
 from photoclass_plugin.export.xmp.embedding.exiftool import ExifTool
 from tests.xmp.kit import (
     FLAT,
@@ -243,7 +242,7 @@ def test_exiftool_outlives_its_first_caller_and_ends_with_the_editor(started):
 def test_exiftool_ends_with_a_killed_run(program):
     script = f"""if True:
         import os
-        from photoclass_plugin.export.xmp.embedding.exiftool_process import Process
+        from photoclass_plugin.export.xmp.embedding.exiftool import Process
         print(Process({program("exiftool")!r}).child.pid, flush=True)
         os.kill(os.getpid(), 9)"""
     pid = int(subprocess.run([sys.executable, "-c", script], capture_output=True).stdout)
@@ -265,7 +264,7 @@ def test_a_hung_or_dying_exiftool_costs_one_command(started, monkeypatch, dies, 
         if dies:
             threading.Timer(0.3, child.kill).start()
         else:
-            patch.setattr(exiftool_process, "TIMEOUT_SECONDS", 0.2)
+            patch.setattr(f"{ExifTool.__module__}.TIMEOUT_SECONDS", 0.2)
         tool.run("-ver")
     assert not child.is_running()
     assert float(tool.run("-ver")) > 12

@@ -279,7 +279,8 @@ def test_a_560_megapixel_panorama_is_seeded_without_a_decoder(tmp_path):
     script = """if True:
         import pathlib, sys
         from photoclass_plugin.records import Tag
-        from photoclass_plugin.export.xmp.editor import Editor, Vocabulary
+        from photoclass_plugin.export.xmp.editor import Editor
+        from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
         tags = [Tag("scene", "outdoor", 1, "accepted", "", ("outdoor",))]
         editor = Editor(None, False, Vocabulary({}))
         editor.apply(*editor.plan(pathlib.Path(sys.argv[1]), tags, {}))

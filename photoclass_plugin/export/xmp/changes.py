@@ -1,19 +1,20 @@
 """Works out one file's new XMP, and proves that nothing else in it changes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp.keywords.lists import Lists, by_list, entries, read_lists
-from photoclass_plugin.export.xmp.keywords.overwrites import latest_record
-from photoclass_plugin.export.xmp.keywords.ownership import spellings
+from photoclass_plugin.export.xmp.keywords.ownership import latest_record, list_states, spellings
+from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import CHECKSUM, RECORD, Record, bytes_with_checksum
-from photoclass_plugin.records import Tag
+from photoclass_plugin.records import Keyword, Tag
 
 LastWritten = Mapping[Path, str]
-"""For each of one photo's carrier files, the `last_written` of the last Change applied to it.
+"""For each file with one photo's keywords, the `last_written` of the last Change applied to it.
 
 It outlives our keywords and the file itself, since a host may bring either back.
 """
@@ -54,7 +55,7 @@ class Draft:
         self.packet = packet
         self.last_written = Record.from_json(last_written)
         self.record = latest_record(packet, self.last_written)
-        self._stored = Record.from_json(packet.text(RECORD))
+        self._stored = Record.of(packet)
         self.lists = read_lists(packet)
         self._values = _users_values(packet, self.lists)
         self._reseeded = False
@@ -122,8 +123,8 @@ def to_remember(change: Change, asked: Sequence[Tag], last_written: str) -> Chan
     return replace(change, last_written=record.to_json())
 
 
-def essence(tag: Tag | None) -> object:
-    """What is worth a rewrite. A new confidence or model is not."""
+def _essence(tag: Tag | None) -> object:
+    """The part of a tag whose change is worth a rewrite. A new confidence or model is not."""
     return tag and (
         (tag.facet, tag.class_name, tag.state, tag.keyword),
         (tag.withheld, tag.negative, tag.answered_at),
@@ -131,10 +132,49 @@ def essence(tag: Tag | None) -> object:
 
 
 def _essences(tags: Sequence[Tag]) -> set[object]:
-    return set(map(essence, tags))
+    return set(map(_essence, tags))
 
 
 def _says_the_same(stored: Record, new: Record) -> bool:
     return _essences(stored.tags) == _essences(new.tags) and (
         not new.tags or (stored.extension == new.extension and stored.picture in ("", new.picture))
     )
+
+
+def merge_tags(
+    tags: Sequence[Tag],
+    draft: Draft,
+    vocabulary: Vocabulary,
+    overrule: Collection[str],
+    tags_list_ranks: bool,
+) -> list[Tag]:
+    """Lets catalogs share a file: each writes its own changes, and the others' stand.
+
+    It is a three-way merge, whose base is what this catalog asked for last time.
+    """
+    asked, latest = draft.last_written.own_tags(), draft.record
+    ours, base, theirs = (
+        {vocabulary.key(t): t for t in each} for each in (tags, asked, latest.tags)
+    )
+
+    @cache
+    def removed() -> set[Keyword]:
+        states = list_states(draft.packet, draft.lists, latest, tags_list_ranks)
+        return {keyword for state in states.values() for keyword in state.removed}
+
+    merged = []
+    for key in ours | theirs:
+        tag, other = ours.get(key), theirs.get(key)
+        stands = (
+            _essence(tag) == _essence(base.get(key)) != _essence(other) and key[0] not in overrule
+        )
+        if stands and not (tag and tag.answered_at > (other.answered_at if other else 0)):
+            tag = other
+            if tag and tag.keyword in removed():
+                tag = replace(tag, keyword=None, withheld=True)
+        if tag:
+            merged.append(tag)
+    picture = tags[0].picture if tags else ""
+    if not picture or (asked and asked[0].picture == picture and not overrule):
+        picture = latest.picture or picture
+    return [tag if tag.picture == picture else replace(tag, picture=picture) for tag in merged]

@@ -8,20 +8,18 @@ from typing import Self
 
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp.changes import Change, LastWritten
-from photoclass_plugin.export.xmp.embedding import embedder
-from photoclass_plugin.export.xmp.embedding.exiftool import ExifTool
+from photoclass_plugin.export.xmp.embedding import embedder, exiftool
 from photoclass_plugin.export.xmp.files import atomic, sidecars
-from photoclass_plugin.export.xmp.keywords.user_edits import Edit, Reading, read_carriers
+from photoclass_plugin.export.xmp.keywords.user_edits import Reading, read_edits
 from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.planning import Planner
 from photoclass_plugin.export.xmp.record import RECORD, Record, holds
 from photoclass_plugin.export.xmp.seeding import seeds
+from photoclass_plugin.export.xmp.seeding.seeder import Seeder
 from photoclass_plugin.media.formats import is_image
 from photoclass_plugin.media.metadata import read_blocks
 from photoclass_plugin.records import Host, Tag
-
-__all__ = ["Change", "Edit", "Editor", "LastWritten", "Reading", "Vocabulary"]
 
 
 class Editor:
@@ -29,7 +27,7 @@ class Editor:
 
     def __init__(self, host: Host | None, embed: bool, vocabulary: Vocabulary) -> None:
         self._host, self._embed, self._vocabulary = host, embed, vocabulary
-        self._tool = ExifTool()
+        self._tool = exiftool.ExifTool()
 
     def __enter__(self) -> Self:
         return self
@@ -39,11 +37,11 @@ class Editor:
 
     def read(self, photo: Path, last_written: LastWritten) -> Reading:
         """What our namespace records, and what other programs have done to our keywords."""
-        with _within_memory():
+        with _reporting_memory_errors():
             packets = {sidecar.file: sidecar.packet for sidecar in sidecars.find(photo)[0]}
             if self._embed and embedder.suits(photo):
                 packets[photo] = self._embedded(photo)
-            return read_carriers(photo, packets, last_written, self._vocabulary, self._host)
+            return read_edits(photo, packets, last_written, self._vocabulary, self._host)
 
     def plan(
         self,
@@ -60,13 +58,9 @@ class Editor:
         newer answer, or is of a facet in `overrule`. With `undo` and no tags, everything goes,
         from inside the photo too.
         """
-        embedded = bool(Record.from_json(last_written.get(photo)).tags)
-        inside = self._embed and embedder.is_safe(self._tool, photo, embedded)
-        with _within_memory():
-            planner = Planner(
-                photo, last_written, self._host, self._vocabulary, self._tool, overrule, undo
-            )
-            return planner.plan(tags, inside, self._embed and embedder.suits(photo))
+        with _reporting_memory_errors():
+            seeder = Seeder(photo, last_written, self._host, self._tool)
+            return Planner(seeder, self._vocabulary, overrule, undo).plan(tags, self._embed)
 
     def apply(self, change: Change) -> None:
         """Atomic. Fails, with nothing changed, if the file is no longer as `plan` found it."""
@@ -89,7 +83,7 @@ class Editor:
             if sidecars.find(change.photo)[0]:
                 raise XmpError(atomic.CHANGED)
             atomic.create(file, data, like=change.photo, mode=change.mode)
-            atomic.let_copies_overtake(file, change.photo)
+            atomic.backdate(file, change.photo)
         else:
             atomic.replace(file, io.BytesIO(data), unchanged, exact=False)
 
@@ -104,14 +98,15 @@ class Editor:
     def tidy(self, file: Path) -> None:
         """Removes the temporary files that a killed `apply` on this file left."""
         atomic.tidy(file)
-        embedder.tidy(file)
+        if embedder.suits(file):
+            exiftool.remove_workspaces(file)
 
     def _embedded(self, photo: Path) -> Packet:
         return seeds.embedded_packet(read_blocks(photo, self._tool.extract))
 
 
 @contextmanager
-def _within_memory() -> Iterator[None]:
+def _reporting_memory_errors() -> Iterator[None]:
     try:
         yield
     except MemoryError:

@@ -7,19 +7,11 @@ from pathlib import Path
 
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp import hosts
-from photoclass_plugin.export.xmp.changes import Change, Draft, LastWritten, difference, to_remember
+from photoclass_plugin.export.xmp.changes import Change, Draft, difference, merge_tags, to_remember
 from photoclass_plugin.export.xmp.embedding import embedder
-from photoclass_plugin.export.xmp.embedding.exiftool import ExifTool
 from photoclass_plugin.export.xmp.files import atomic, sidecars
 from photoclass_plugin.export.xmp.files.sidecars import Sidecar
-from photoclass_plugin.export.xmp.keywords.lists import (
-    FLAT,
-    HIERARCHY,
-    Lists,
-    by_list,
-    read_lists,
-)
-from photoclass_plugin.export.xmp.keywords.merging import merge
+from photoclass_plugin.export.xmp.keywords.lists import FLAT, HIERARCHY, Lists, by_list, read_lists
 from photoclass_plugin.export.xmp.keywords.tagging import check_keyword, retag
 from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.export.xmp.packets.packet import Packet
@@ -27,41 +19,33 @@ from photoclass_plugin.export.xmp.record import RECORD, Record, checksum_holds, 
 from photoclass_plugin.export.xmp.seeding import seeds
 from photoclass_plugin.export.xmp.seeding.seeder import Seeder
 from photoclass_plugin.export.xmp.seeding.seeds import Seed
-from photoclass_plugin.media.metadata import read_blocks
 from photoclass_plugin.media.sidecar_names import long_names, owns_short_name, short_names
-from photoclass_plugin.records import Host, State, Tag
+from photoclass_plugin.records import State, Tag
 
 
 class Planner:
     def __init__(
-        self,
-        photo: Path,
-        last_written: LastWritten,
-        host: Host | None,
-        vocabulary: Vocabulary,
-        tool: ExifTool,
-        overrule: Collection[str] = (),
-        undo: bool = False,
+        self, seeder: Seeder, vocabulary: Vocabulary, overrule: Collection[str], undo: bool
     ) -> None:
-        self._photo, self._last_written, self._host = photo, last_written, host
-        self._vocabulary, self._tool = vocabulary, tool
-        self._overrule, self._undo = overrule, undo
-        self._seeder = Seeder(photo, last_written, host, tool)
+        self._seeder, self._photo, self._last_written = seeder, seeder.photo, seeder.last_written
+        self._vocabulary, self._overrule, self._undo = vocabulary, overrule, undo
+        self._tags_list_ranks = hosts.reads_tags_list(seeder.host)
         self._refusals: list[tuple[Path, str]] = []
 
-    def plan(self, tags: Sequence[Tag], inside: bool, asked_inside: bool) -> list[Change]:
-        """`inside` is whether to embed. Existing sidecars are kept up to date either way."""
+    def plan(self, tags: Sequence[Tag], embed: bool) -> list[Change]:
+        """Existing sidecars are kept up to date, even if the keywords go inside the photo."""
         photo, last_written, own = self._photo, self._last_written, self._seeder.own
+        embedded = bool(Record.from_json(last_written.get(photo)).tags)
+        inside = embed and embedder.is_safe(self._seeder.tool, photo, embedded)
         for tag in tags:
             check_keyword(tag.keyword or ())
-        if self._host == "lightroom" and tags and not asked_inside:
+        if self._seeder.host == "lightroom" and tags and not (embed and embedder.suits(photo)):
             adobe = any(sidecars.is_short(sidecar.file, photo) for sidecar in own)
             if obstacle := hosts.lightroom_obstacle(photo, adobe):
                 raise XmpError(obstacle)
         changes = [self._update(sidecar, tags) for sidecar in own]
         if not tags:  # Only undo reaches what was embedded earlier, if embedding is now off.
-            embedded = self._undo and bool(Record.from_json(last_written.get(photo)).tags)
-            inside = (inside or embedded) and photo.exists()
+            inside = (inside or (self._undo and embedded)) and photo.exists()
         if inside:
             changes.append(self._update_inside(tags))
         elif not own and _worth_a_new_packet(tags):
@@ -74,7 +58,7 @@ class Planner:
         return self._due(changes)
 
     def _due(self, changes: Sequence[Change]) -> list[Change]:
-        """Those that do anything. One file's refusal holds up no other, so it comes last."""
+        """The changes that do anything. A refusal comes last, so that it holds up no other file."""
         due, refusals = [], list(self._refusals)
         for change in changes:
             last = self._last_written.get(change.file, "")
@@ -94,7 +78,7 @@ class Planner:
 
     def _create(self, tags: Sequence[Tag]) -> Change:
         photo, seeder = self._photo, self._seeder
-        short = self._host == "captureone" and not seeder.shared and owns_short_name(photo)
+        short = self._seeder.host == "captureone" and not seeder.shared and owns_short_name(photo)
         file = photo.with_name((short_names if short else long_names)(photo.name)[0])
         if (seed := seeder.seed(file)).obstacle:
             raise XmpError(seed.obstacle)
@@ -137,8 +121,7 @@ class Planner:
         return draft.complete(change, new, checksum=only_ours)
 
     def _update_inside(self, tags: Sequence[Tag]) -> Change:
-        photo = self._photo
-        blocks = read_blocks(photo, self._tool.extract)
+        photo, blocks = self._photo, self._seeder.blocks
         draft = Draft(embedder.editable_packet(blocks), self._last_written.get(photo, ""))
         old, tags = draft.record, self._merged(draft, tags)
         if not blocks.xmp:
@@ -149,9 +132,8 @@ class Planner:
             return dict.fromkeys((FLAT, HIERARCHY), seeds.keywords_outside_xmp(blocks))
 
         change = Change(photo, embedded=True, before=old.tags, photo=photo, old_packet=blocks.xmp)
-        change = draft.complete(
-            change, self._retag(draft.packet, old, tags, outside), checksum=False
-        )
+        new = self._retag(draft.packet, old, tags, outside)
+        change = draft.complete(change, new, checksum=False)
         if change.writes:
             embedder.check(photo)
             if old.seed and not draft.packet.names():
@@ -159,7 +141,7 @@ class Planner:
         return change
 
     def _release(self, file: Path, planned: Collection[Path]) -> Change:
-        """Takes our part out of a file that the photo has lost, unless another has taken it."""
+        """Takes our part out of a file that is no longer this photo's, if it has our record."""
         if file.is_file() and not any(other.exists() and file.samefile(other) for other in planned):
             with suppress(XmpError):  # Its own photo reports what is wrong with it.
                 sidecar = Sidecar.load(file)
@@ -170,18 +152,14 @@ class Planner:
     def _merged(self, draft: Draft, tags: Sequence[Tag]) -> Sequence[Tag]:
         if self._undo and not tags:
             return []
-        ranks = hosts.reads_tags_list(self._host)
-        return merge(tags, draft, self._vocabulary, self._overrule, ranks)
+        return merge_tags(tags, draft, self._vocabulary, self._overrule, self._tags_list_ranks)
 
     def _retag(
         self, packet: Packet, old: Record, tags: Sequence[Tag], beneath: Callable[[], Lists]
     ) -> Record:
-        ranks = hosts.reads_tags_list(self._host)
-        return retag(
-            packet, old, tags, vocabulary=self._vocabulary, tags_list_ranks=ranks, beneath=beneath
-        )
+        return retag(packet, old, tags, self._vocabulary, self._tags_list_ranks, beneath)
 
 
 def _worth_a_new_packet(tags: Sequence[Tag]) -> bool:
-    """One that the owner deleted is not made again just to note that its keywords are gone."""
+    """A sidecar that the owner deleted is not made again only to note that it was."""
     return any(not tag.withheld or tag.state == State.CONFIRMED for tag in tags)

@@ -111,6 +111,10 @@ class Record:
         return json.dumps(fields)
 
     @classmethod
+    def of(cls, packet: Packet) -> "Record":
+        return cls.from_json(packet.text(RECORD))
+
+    @classmethod
     def from_json(cls, text: str | None) -> "Record":
         if not text:
             return cls()
@@ -127,7 +131,7 @@ class Record:
                 written_back=frozenset(_texts(fields.get("written_back", []))),
                 removed=_entries(fields.get("removed", {})),
                 seed=_typed(fields.get("seed", ""), str),
-                seeded=_seeded(fields["seeded"]) if "seeded" in fields else None,
+                seeded=_texts_by_name(fields["seeded"]) if "seeded" in fields else None,
                 extension=_typed(fields.get("extension", ""), str),
                 asked=_tags(fields["asked"]) if "asked" in fields else None,
             )
@@ -153,9 +157,7 @@ class Record:
 
 def holds(packet: Packet, last_written: str) -> bool:
     """Whether the packet has the very record that we last wrote."""
-    return RECORD in packet and Record.from_json(packet.text(RECORD)) == Record.from_json(
-        last_written
-    )
+    return RECORD in packet and Record.of(packet) == Record.from_json(last_written)
 
 
 def digest(data: bytes) -> str:
@@ -172,10 +174,9 @@ def bytes_with_checksum(packet: Packet) -> bytes:
 
 def checksum_holds(packet: Packet, data: bytes) -> bool:
     """Whether nobody but photoclass has ever written these bytes."""
-    checksum = packet.text(CHECKSUM)
-    return bool(
-        checksum and checksum == digest(data.replace(checksum.encode(), _BLANK_CHECKSUM.encode()))
-    )
+    stated = packet.text(CHECKSUM) or ""
+    blanked = data.replace(stated.encode(), _BLANK_CHECKSUM.encode()) if stated else b""
+    return stated == digest(blanked)
 
 
 def _labels(tags: Sequence[Tag]) -> list[dict[str, object]]:
@@ -246,10 +247,10 @@ def _keyword(path: Any) -> Keyword:
 def _lists(lists: Any) -> dict[str, list[str]]:
     if not _typed(lists, dict).keys() <= SEPARATORS.keys():
         raise ValueError("list")
-    return {name: _texts(items) for name, items in lists.items()}
+    return _texts_by_name(lists)
 
 
-def _seeded(values: Any) -> dict[str, list[str]]:
+def _texts_by_name(values: Any) -> dict[str, list[str]]:
     return {name: _texts(items) for name, items in _typed(values, dict).items()}
 
 

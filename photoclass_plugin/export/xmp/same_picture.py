@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from photoclass_plugin.catalog.contents import Content, fingerprint_of
-from photoclass_plugin.export.xmp.editor import LastWritten, Reading
+from photoclass_plugin.export.xmp.changes import LastWritten
+from photoclass_plugin.export.xmp.keywords.user_edits import Reading
 from photoclass_plugin.export.xmp.record import Record
 from photoclass_plugin.media.picture_id import is_about, picture_id
 from photoclass_plugin.records import Tag

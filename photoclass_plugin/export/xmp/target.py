@@ -15,11 +15,13 @@ from photoclass_plugin.errors import FileError, XmpError, cause_of
 from photoclass_plugin.export.exporter import Imagine, Run, Strays
 from photoclass_plugin.export.keywords import Keywords
 from photoclass_plugin.export.readback import date_after, take_reading
-from photoclass_plugin.export.xmp.editor import Change, Editor, Reading
+from photoclass_plugin.export.xmp.changes import Change
+from photoclass_plugin.export.xmp.editor import Editor
 from photoclass_plugin.export.xmp.files.atomic import CHANGED
 from photoclass_plugin.export.xmp.files.delay import SidecarDelay
 from photoclass_plugin.export.xmp.files.moving import TARGET, carry_sidecars, untangle
 from photoclass_plugin.export.xmp.files.sidecars import is_short
+from photoclass_plugin.export.xmp.keywords.user_edits import Reading
 from photoclass_plugin.export.xmp.record import Record
 from photoclass_plugin.export.xmp.same_picture import own_part, with_picture
 from photoclass_plugin.labels import PhotoLabels

@@ -5,20 +5,15 @@ import struct
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from photoclass_plugin.media.containers.parts import (
-    Part,
-    TruncatedError,
-    content,
-    file_size,
-    read_at,
-)
+from photoclass_plugin.media.containers import parts
+from photoclass_plugin.media.containers.parts import Part, TruncatedError
 
 
 def boxes(file: BinaryIO, inside: Part | None = None, skip: int = 0) -> Iterator[Part]:
     """A box that is cut short, or a trailer that is no box, comes last as a part without a type."""
-    position, end = (inside.start + skip, inside.end) if inside else (0, file_size(file))
+    position, end = (inside.start + skip, inside.end) if inside else (0, parts.file_size(file))
     while position < end:
-        head = read_at(file, position, min(16, end - position))
+        head = parts.read_at(file, position, min(16, end - position))
         size, header = int.from_bytes(head[:4]), 8
         if size == 1:
             size, header = int.from_bytes(head[8:]), 16
@@ -47,7 +42,7 @@ class Fields(io.BytesIO):
     """The big-endian numbers of a box that begins with a version and flags."""
 
     def __init__(self, file: BinaryIO, part: Part) -> None:
-        super().__init__(content(file, part))
+        super().__init__(parts.content(file, part))
         self.version, self.flags = self.take(1), self.take(3)
 
     def take(self, size: int) -> int:

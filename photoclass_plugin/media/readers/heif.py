@@ -27,7 +27,7 @@ _DECODER_BYTES = 8  # a pixel, and twice that beyond 8 bits
 _MOST_TILES_TRIED = 6
 
 
-def read(file: BinaryIO, request: Request) -> Frame:
+def read_heif(file: BinaryIO, request: Request) -> Frame:
     data = read_whole(file)
     require_heif_items(items := Items(stream := BytesIO(data)), stream)
     image = items.primary

@@ -18,7 +18,7 @@ _MP_PREVIEW = 1
 _MOST_MP_IMAGES = 8
 
 
-def read(file: BinaryIO, request: Request) -> Frame:
+def read_jpeg(file: BinaryIO, request: Request) -> Frame:
     jpeg, exif = JpegStream(data := read_whole(file)), request.exif
     previews = [exif.blocks.thumbnail]
     for role, part, _ in mpf_images(file)[1:_MOST_MP_IMAGES] if "mp" in jpeg.header.info else ():
@@ -39,7 +39,7 @@ def read(file: BinaryIO, request: Request) -> Frame:
 def read_embedded(data: bytes, request: Request) -> Frame:
     """A JPEG inside another file, with its own EXIF."""
     exif = Exif(file := BytesIO(data))
-    return replace(read(file, replace(request, exif=exif)), exif=exif)
+    return replace(read_jpeg(file, replace(request, exif=exif)), exif=exif)
 
 
 def _proven_preview(

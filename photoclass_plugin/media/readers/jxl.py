@@ -7,9 +7,7 @@ import numpy as np
 
 from photoclass_plugin.errors import ImageError
 from photoclass_plugin.media.containers.boxes import boxes
-from photoclass_plugin.media.containers.parts import (
-    TruncatedError,
-)
+from photoclass_plugin.media.containers.parts import TruncatedError
 from photoclass_plugin.media.frame import Frame, Request
 from photoclass_plugin.media.limits import ZERO_TAIL, read_whole, require_memory, require_not_zeros
 from photoclass_plugin.media.readers import jpeg
@@ -21,7 +19,7 @@ _SAMPLE_TYPES = {"I;16": np.uint16, "F": np.float32, "F;16": np.float32}
 _RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
 
 
-def read(file: BinaryIO, request: Request) -> Frame:
+def read_jxl(file: BinaryIO, request: Request) -> Frame:
     try:
         from pillow_jxl import Decoder
     except ImportError:

@@ -12,9 +12,7 @@ from PIL.ExifTags import Base as Tag
 
 from photoclass_plugin.errors import ImageError
 from photoclass_plugin.media.containers.boxes import find
-from photoclass_plugin.media.containers.parts import (
-    TruncatedError,
-)
+from photoclass_plugin.media.containers.parts import TruncatedError
 from photoclass_plugin.media.containers.tiff import Directory, directories
 from photoclass_plugin.media.frame import Frame, Request
 from photoclass_plugin.media.limits import read_whole, require_memory, require_tiff_pixels
@@ -30,7 +28,7 @@ _RW2_TAGS = (0x02, 0x03, 0x2D, 0x118)  # the sensor data's width, height, coding
 _RW2_VARIABLE_LENGTH = 8
 
 
-def read(file: BinaryIO, request: Request) -> Frame:
+def read_raw(file: BinaryIO, request: Request) -> Frame:
     data = read_whole(file)
     if frame := _jpeg_xl_dng(data, request):
         return frame

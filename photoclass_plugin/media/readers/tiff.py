@@ -8,15 +8,9 @@ from PIL import Image, TiffImagePlugin
 from PIL.ExifTags import Base as Tag
 
 from photoclass_plugin.errors import ImageError
-from photoclass_plugin.media.bitmap import pixel_bytes
+from photoclass_plugin.media import limits
 from photoclass_plugin.media.containers.tiff import Directory, directories
 from photoclass_plugin.media.frame import Frame, Request
-from photoclass_plugin.media.limits import (
-    read_whole,
-    require_memory,
-    require_tiff_pixels,
-    require_written_rows,
-)
 from photoclass_plugin.media.shrink import fitted, shrink
 
 _WHITE_IS_ZERO, _GREY, _RGB, _CMYK, _YCBCR, _LAB = 0, 1, 2, 5, 6, (8, 9)
@@ -24,7 +18,7 @@ _OLD_JPEG, _JPEG, JPEG_XL = 6, 7, 52546
 _PILLOW_CODINGS = {*range(1, 9), 32771, 32773, 32946}  # none, fax, LZW, JPEG, Deflate and PackBits
 
 
-def read(file: BinaryIO, request: Request) -> Frame:
+def read_tiff(file: BinaryIO, request: Request) -> Frame:
     pages = list(directories(file))
     for page in pages:
         _require_whole(page)
@@ -48,7 +42,7 @@ def read_page(page: Directory, request: Request) -> Frame:
         applied = image.getexif().get(Tag.Orientation, 1)  # Pillow applies it as it loads.
         applied = applied if applied in range(1, 9) else 1
         copies = 1 if applied == 1 else 2
-        require_memory(image.size, copies * pixel_bytes(image), _strip_buffer(page))
+        limits.require_memory(image.size, copies * limits.pixel_bytes(image), _strip_buffer(page))
         image.load()
     else:
         from photoclass_plugin.media import tiff_samples
@@ -75,20 +69,18 @@ def _suits_pillow(page: Directory) -> bool:
 
 
 def _require_whole(page: Directory) -> None:
-    require_tiff_pixels(page)
+    limits.require_tiff_pixels(page)
     if not _is_compressed(page) and Tag.StripOffsets in page and (runs := page.pixel_data()):
         stride = _row_bytes(page, page.number(Tag.ImageWidth))
-        require_written_rows(page.file, min(runs).start, max(runs).end, stride)
+        limits.require_written_rows(page.file, min(runs).start, max(runs).end, stride)
 
 
 def _starting_at(page: Directory) -> BinaryIO:
     """Its file, or a copy in which it is the first page."""
     if page.start == Directory(page.file).start:
         return page.file
-    copy, link = (
-        BytesIO(read_whole(page.file)),
-        struct.pack(page.order + page.offset_code, page.start),
-    )
+    copy = BytesIO(limits.read_whole(page.file))
+    link = struct.pack(page.order + page.offset_code, page.start)
     copy.seek(len(link))  # The header's link is 4 bytes at 4, or 8 bytes at 8 in BigTIFF.
     copy.write(link)
     return copy

@@ -1,4 +1,4 @@
-"""Puts a packet inside a photo: ExifTool writes a copy, and only a proven copy replaces it."""
+"""Puts a packet inside a photo: ExifTool writes a copy, and only a verified copy replaces it."""
 
 import os
 import re
@@ -8,19 +8,14 @@ from typing import BinaryIO
 
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp.embedding import exiftool, offsets
-from photoclass_plugin.export.xmp.embedding.exiftool_process import Refused
-from photoclass_plugin.export.xmp.embedding.verifying import fingerprint
+from photoclass_plugin.export.xmp.embedding.exiftool import Refused
+from photoclass_plugin.export.xmp.embedding.verifying import summary
 from photoclass_plugin.export.xmp.files import atomic
 from photoclass_plugin.export.xmp.keywords.lists import read_lists
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.seeding import seeds
 from photoclass_plugin.media.containers import jpeg
-from photoclass_plugin.media.containers.parts import (
-    content,
-    file_size,
-    read_at,
-    starts_with,
-)
+from photoclass_plugin.media.containers.parts import content, file_size, read_at, starts_with
 from photoclass_plugin.media.metadata import DAMAGE, Blocks, read_blocks
 
 MAX_PHOTO_BYTES = 2**30
@@ -69,7 +64,7 @@ def is_safe(tool: exiftool.ExifTool, photo: Path, embedded_before: bool) -> bool
     try:
         if not plain:
             with exiftool.workspace(photo) as folder:
-                _proven_copy(tool, photo, folder, blocks.xmp, packet + b"\n")
+                _verified_copy(tool, photo, folder, blocks.xmp, packet + b"\n")
     except (Unsafe, Refused):
         return False
     return True
@@ -99,17 +94,12 @@ def write(tool: exiftool.ExifTool, photo: Path, old_packet: bytes, new_packet: b
     check(photo)
     stamp = _stamp(photo)
     with exiftool.workspace(photo) as folder:
-        result = _proven_copy(tool, photo, folder, old_packet, new_packet)
+        result = _verified_copy(tool, photo, folder, old_packet, new_packet)
         with result.open("rb") as stream:
             atomic.replace(photo, stream, lambda: _stamp(photo) == stamp, exact=True)
 
 
-def tidy(file: Path) -> None:
-    if suits(file):
-        exiftool.remove_workspaces(file)
-
-
-def _proven_copy(
+def _verified_copy(
     tool: exiftool.ExifTool, photo: Path, folder: Path, old_packet: bytes, new_packet: bytes
 ) -> Path:
     source, result = shutil.copyfile(photo, folder / "in"), folder / "out"
@@ -120,7 +110,7 @@ def _proven_copy(
         raise Unsafe("its content is not of the format that its name says")
     if before.format == "jpeg" and len(new_packet) > _JPEG_ROOM:
         raise Unsafe("its XMP would outgrow the 64 KB that JPEG allows")
-    expected = fingerprint(tool, source, before)
+    expected = summary(tool, source, before)
     packet = folder / "packet"
     packet.write_bytes(_wrapped(new_packet))
     if before.extensions:
@@ -133,7 +123,7 @@ def _proven_copy(
     wanted = Packet(new_packet) if new_packet else Packet()
     if editable_packet(after).values() != wanted.values():
         raise Unsafe("ExifTool did not store the keywords as given; the photo is unchanged")
-    found = fingerprint(tool, result, after)
+    found = summary(tool, result, after)
     if altered := [name for name in expected | found if expected.get(name) != found.get(name)]:
         raise Unsafe(f"embedding would alter its {altered[0]}; the photo is unchanged")
     if before.format == "jpeg":

@@ -12,21 +12,18 @@ from photoclass_plugin.media.containers import jpeg, tiff
 from photoclass_plugin.media.containers.boxes import boxes
 from photoclass_plugin.media.containers.chunks import png_chunks
 from photoclass_plugin.media.containers.heif import Items
-from photoclass_plugin.media.containers.parts import (
-    Part,
-    starts_with,
-)
+from photoclass_plugin.media.containers.parts import Part, starts_with
 from photoclass_plugin.media.metadata import PNG_XMP_KEY, Blocks
 
 _POSITION = re.compile(r"(Offsets?|Start|:MediaData|:MediaDataSize|:XMP|^SourceFile)$")
 
 
-def fingerprint(exiftool: ExifTool, photo: Path, blocks: Blocks) -> dict[str, object]:
+def summary(tool: ExifTool, photo: Path, blocks: Blocks) -> dict[str, object]:
     """Every tag as ExifTool reads it, and a digest of the image data made without ExifTool."""
     groups = ["--XMP:all", "--System:all", "--ExifTool:all"]
-    listing = exiftool.run("-json", "-a", "-u", "-n", "-b", "-G1:4", *groups, photo)
+    listing = tool.run("-json", "-a", "-u", "-n", "-b", "-G1:4", *groups, photo)
     tags = json.loads(listing, parse_int=str, parse_float=str)[0]
-    summary = {name: value for name, value in tags.items() if not _POSITION.search(name)}
+    found = {name: value for name, value in tags.items() if not _POSITION.search(name)}
     with photo.open("rb") as file:
         parts = list(_WALKS[blocks.format](file))
         if blocks.xmp and blocks.format in ("jpeg", "heif"):
@@ -34,8 +31,8 @@ def fingerprint(exiftool: ExifTool, photo: Path, blocks: Blocks) -> dict[str, ob
             start = jpeg.XMP_SIGNATURE * (blocks.format == "jpeg") + blocks.xmp
             packets = [part for part in parts if starts_with(file, part, start)]
             parts = [part for part in parts if part not in packets[:1]]
-        summary["image data"] = [(part.kind, _digest(file, part)) for part in parts]
-    return summary
+        found["image data"] = [(part.kind, _digest(file, part)) for part in parts]
+    return found
 
 
 def _digest(file: BinaryIO, part: Part) -> bytes:

@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +19,7 @@ from photoclass_plugin.export.xmp.files import permissions
 from photoclass_plugin.export.xmp.packets.packet import MAX_BYTES
 
 CHANGED = "another program changed the file meanwhile; it will be tried again"
+_ACCESS = attrgetter("st_uid", "st_gid", "st_mode")
 _STALE_SECONDS = 600
 _ARRIVING_SECONDS = 24 * 3600
 _BEFORE_XMP = 946_728_000  # 1 January 2000.
@@ -69,10 +71,10 @@ def create(file: Path, data: bytes, like: Path, mode: int | None = None) -> None
             raise XmpError("the photo's name is too long to add .xmp to: shorten it") from None
 
 
-def let_copies_overtake(file: Path, photo: Path) -> None:
-    """The user's sidecar may follow a new photo, and `cp -u` and `rsync -u` skip an older file.
+def backdate(file: Path, photo: Path) -> None:
+    """Makes our sidecar of a new photo look old, so that `cp -u` still copies the user's over it.
 
-    Beside a photo that has long been there ours keeps its time, by which hosts notice it.
+    Beside a photo that has long been there it keeps its time, by which hosts notice it.
     """
     with suppress(OSError):
         if time.time() - photo.stat().st_ctime < _ARRIVING_SECONDS:
@@ -97,7 +99,7 @@ def replace(file: Path, content: BinaryIO, unchanged: Callable[[], bool], exact:
         _finish(stream)
         # A file that we may write anyway is shared, and its owner keeps access through the group.
         shared = not exact and os.access(target, os.W_OK)
-        if not shared and permissions.of(temporary.stat()) != permissions.of(status):
+        if not shared and _ACCESS(temporary.stat()) != _ACCESS(status):
             raise XmpError("its owner and permissions could not be kept: run as its owner")
         _note_contents(target, unchanged)
         _exchange(temporary, target)

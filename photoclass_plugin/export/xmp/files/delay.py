@@ -41,7 +41,7 @@ class SidecarDelay:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Around a scan. What is due and it does not ask about has gone, or got its sidecar."""
+        """Around a scan. Forgets due photos that it skips: they have gone, or have a sidecar."""
         due = list(filter(self._is_due, self._waiting_since))
         try:
             yield

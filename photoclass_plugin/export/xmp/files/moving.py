@@ -11,17 +11,18 @@ from photoclass_plugin.catalog.database import Catalog, Db
 from photoclass_plugin.catalog.photos import Photo
 from photoclass_plugin.errors import FileError
 from photoclass_plugin.export.exporter import Strays
-from photoclass_plugin.export.xmp import moves
+from photoclass_plugin.export.xmp.files import atomic, sidecars
 from photoclass_plugin.export.xmp.files.sidecars import Sidecar
 from photoclass_plugin.export.xmp.record import RECORD, Record, holds
-from photoclass_plugin.media.sidecar_names import sidecar_names
+from photoclass_plugin.export.xmp.seeding.seeds import FOR_EXTENSION
+from photoclass_plugin.media.sidecar_names import long_names, owns_short_name, sidecar_names
 from photoclass_plugin.records import without_ctime
 
 TARGET = "xmp"
 
 
 def carry_sidecars(catalog: Catalog, photo_ids: Collection[int]) -> None:
-    """Of those that have moved."""
+    """Brings their sidecars to those of these photos that have moved."""
     for page in outbox.moved(catalog, TARGET, photo_ids):
         _carry(catalog, page)
 
@@ -30,7 +31,8 @@ def untangle(catalog: Catalog, strays: Strays) -> None:
     """Finds sidecars whose folder was renamed, and moves those whose name another photo took."""
     missing = photos.pages(catalog, photos.MISSING, 500)
     for page in itertools.chain(outbox.moved(catalog, TARGET), missing) if strays else ():
-        if named := [p for p in page if any(n[:-4] in strays for n in _old_sidecar_names(p))]:
+        named = [p for p in page if any(n[:-4] in strays for n in sidecar_names(_old_name(p)))]
+        if named:
             with catalog.write() as db:
                 _find_strays(db, named, strays)
     if strays:
@@ -43,7 +45,7 @@ def untangle(catalog: Catalog, strays: Strays) -> None:
             if any(os.path.lexists(file.with_name(old.name)) for file in last_written):
                 with suppress(FileError, OSError):
                     if not _was_parked(catalog, photo):
-                        in_the_way[photo.id] = photo, moves.left_behind(old, new, last_written)
+                        in_the_way[photo.id] = photo, _left_behind(old, new, last_written)
     holders = {file: at for at, (_, files) in in_the_way.items() for file in files}
 
     def holder_of_new_name(photo: Photo) -> int | None:
@@ -68,7 +70,7 @@ def _carry(catalog: Catalog, moved: list[Photo], park: bool = False) -> None:
         new = _parking_place(photo) if park else Path(photos.path_of(photo))
         files: Mapping[Path, Path | None] = {}  # If it fails, the photo gets a new sidecar.
         with suppress(FileError, OSError):
-            files = moves.follow(old, new, last_written)
+            files = follow(old, new, last_written)
         if os.path.lexists(old):  # What was left there now belongs to another photo.
             files = {file: files.get(file) for file in last_written}
         carried[photo.id] = files, str(new) if park else None
@@ -84,7 +86,7 @@ def _parking_place(photo: Photo) -> Path:
 
 
 def _was_parked(catalog: Catalog, photo: Photo) -> bool:
-    """By a run that was killed before it noted that. It is noted now."""
+    """Whether a run parked its sidecar, and was killed before it noted that. Notes it now."""
     place = _parking_place(photo)
     if parked := any(os.path.lexists(place.with_name(n)) for n in sidecar_names(place.name)):
         _carry(catalog, [photo], park=True)
@@ -101,27 +103,22 @@ def _old_name(photo: Photo) -> str:
     return os.path.basename(getattr(photo, "moved_from", photo.name))
 
 
-def _old_sidecar_names(photo: Photo) -> tuple[str, ...]:
-    return sidecar_names(_old_name(photo))
-
-
 def _find_strays(db: Db, some: list[Photo], strays: Strays) -> None:
     """Points the journal at where each missing sidecar has gone, along with its folder."""
-    written = journal.last_written(db, TARGET, [photo.id for photo in some])
+    last_written = journal.last_written(db, TARGET, [photo.id for photo in some])
     for photo in some:
-        for file, remembered in written[photo.id].items():
-            if file.name not in _old_sidecar_names(photo) or _holds(file, remembered):
+        for file, written in last_written[photo.id].items():
+            if file.name not in sidecar_names(_old_name(photo)) or _holds(file, written):
                 continue
             stamps = strays.get(file.name[:-4], {})
             # Records of version 1 name no picture, so two photos' may be alike.
             as_left = [
                 f for f in stamps if without_ctime(stamps[f]) in without_ctime(photo.sidecar_stamp)
             ]
-            for folder in as_left or (stamps if Record.from_json(remembered).picture else ()):
+            for folder in as_left or (stamps if Record.from_json(written).picture else ()):
                 found = Path(folder, file.name)
-                if _holds(found, remembered) and not _is_a_copys(
-                    db, folder + _old_name(photo), photo
-                ):
+                old_place = folder + _old_name(photo)
+                if _holds(found, written) and not _has_copy_at(db, old_place, photo):
                     journal.follow_files(db, photo.id, {file: found})
                     break
 
@@ -132,26 +129,83 @@ def _find_renamed(catalog: Catalog, strays: Strays) -> None:
     for page in outbox.moved(catalog, TARGET):
         for photo, last_written in _with_last_written(catalog, page):
             for file, text in last_written.items():
-                if not (
-                    _holds(file, text) or _holds(Path(photos.path_of(photo) + file.suffix), text)
-                ):
+                beside = Path(photos.path_of(photo) + file.suffix)
+                if not (_holds(file, text) or _holds(beside, text)):
                     lost[Record.from_json(text).picture] = photo, file, text
     lost.pop("", None)
     for path in (folder + name for name in strays for folder in strays[name]) if lost else ():
         with suppress(FileError, OSError, KeyError), catalog.write() as db:
             packet = Sidecar.load(found := Path(path + ".xmp")).packet
-            photo, file, text = lost[Record.from_json(packet.text(RECORD)).picture]
-            if holds(packet, text) and not _is_a_copys(db, path, photo):
+            photo, file, text = lost[Record.of(packet).picture]
+            if holds(packet, text) and not _has_copy_at(db, path, photo):
                 journal.follow_files(db, photo.id, {file: found})
                 outbox.set_moved_from(db, TARGET, photo.id, path)
 
 
-def _holds(file: Path, remembered: str) -> bool:
+def _holds(file: Path, written: str) -> bool:
     with suppress(FileError, OSError):
-        return holds(Sidecar.load(file).packet, remembered)
+        return holds(Sidecar.load(file).packet, written)
     return False
 
 
-def _is_a_copys(db: Db, path: str, photo: Photo) -> bool:
+def _has_copy_at(db: Db, path: str, photo: Photo) -> bool:
+    """Then the sidecar beside `path` belongs to that copy."""
     beside = photos.at(db, path)
     return bool(beside and beside.id != photo.id and beside.content_id == photo.content_id)
+
+
+def follow(old_photo: Path, new_photo: Path, last_written: Mapping[Path, str]) -> dict[Path, Path]:
+    """Old to new, for each file that we wrote and that is now at the new place."""
+    moved = {old_photo: new_photo} if old_photo in last_written else {}
+    names = dict(zip(*map(sidecar_names, (old_photo.name, new_photo.name)), strict=True))
+    for name in names.values():
+        atomic.tidy(new_photo.with_name(name))  # No journal entry covers a killed `follow`.
+    for old, written in last_written.items():
+        if old.name in names:  # Its folder may have been renamed since.
+            twin = new_photo.with_name(names[old.name])
+            if new := _follow(old, twin, old.with_name(old_photo.name), new_photo, written):
+                moved[old] = new
+    return moved
+
+
+def _left_behind(old_photo: Path, new_photo: Path, last_written: Mapping[Path, str]) -> set[Path]:
+    """The sidecars that `follow` would carry if nothing were in the way."""
+    there = sidecars.find(new_photo)[0]
+    return {
+        file
+        for file, written in last_written.items()
+        if file.name in sidecar_names(old_photo.name)
+        and file.is_file()
+        and not any(holds(each.packet, written) for each in there)
+        and _can_carry(Sidecar.load(file), written)
+    }
+
+
+def _can_carry(sidecar: Sidecar, written: str) -> bool:
+    """Only one that we created, and that is still about this photo."""
+    record = Record.from_json(sidecar.packet.text(RECORD) or written)
+    ours = bool(record.seed) and record == Record.from_json(written)
+    return ours and not sidecar.file.is_symlink()
+
+
+def _follow(old: Path, twin: Path, old_photo: Path, new_photo: Path, written: str) -> Path | None:
+    own, shared = sidecars.find(new_photo)
+    there = next((each for each in own if each.file == twin), own[0] if own else None)
+    if not atomic.exists(old) or (there and old.exists() and old.samefile(there.file)):
+        return there.file if there else None
+    left = Sidecar.load(old)
+    if there:
+        if there.data == left.data and Record.from_json(written).seed and not old_photo.exists():
+            old.unlink()  # A run was killed half way through carrying it.
+        return there.file if holds(there.packet, written) else None
+    if not _can_carry(left, written):
+        return None
+    if sidecars.is_short(twin, new_photo) and (
+        shared or not owns_short_name(new_photo, left.packet.text(FOR_EXTENSION))
+    ):
+        twin = new_photo.with_name(long_names(new_photo.name)[0])
+    atomic.create(twin, left.data, like=old)
+    atomic.flush_folder(twin.parent)
+    if atomic.read_sidecar(old) == left.data:
+        old.unlink()
+    return twin

@@ -1,4 +1,4 @@
-"""Who may read and write a sidecar, and which files are not ours to change."""
+"""Who may read and write a sidecar: its owner, mode and extended attributes."""
 
 import ctypes
 import errno
@@ -33,12 +33,8 @@ def only_for_readers(mode: int, source_mode: int) -> int:
     return mode & (0o7700 | (0o070 if source_mode & 0o040 else 0) | (7 if source_mode & 4 else 0))
 
 
-def of(status: os.stat_result) -> tuple[int, int, int]:
-    return status.st_uid, status.st_gid, status.st_mode
-
-
 def give(stream: BinaryIO, owner: os.stat_result, mode: int) -> None:
-    """As far as this user and this file system allow."""
+    """Sets the owner, group and mode, as far as this user and this file system allow."""
     if sys.platform != "win32":
         for user, group in ((-1, owner.st_gid), (owner.st_uid, -1)):
             with suppress(OSError):
@@ -68,5 +64,5 @@ def copy_attributes(source: Path, target: Path) -> None:
 
 
 def _for_another_group(mode: int) -> int:
-    """It gets no more than everyone does."""
+    """A group that is not the photo's gets no more rights than everyone has."""
     return mode & (~0o070 | mode << 3 & 0o070)

@@ -1,9 +1,11 @@
 """The keyword lists that photo programs keep in XMP, as lists of keyword paths."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from photoclass_plugin.export.xmp.keywords import acdsee
+from lxml import etree
+from lxml.etree import _Element as Element
+
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.records import Keyword
 
@@ -11,7 +13,7 @@ FLAT = "dc:subject"
 HIERARCHY = "lr:hierarchicalSubject"
 TAGS_LIST = "digiKam:TagsList"
 MICROSOFT = "MicrosoftPhoto:LastKeywordXMP"
-CATEGORIES = "acdsee:categories"
+CATEGORIES = "acdsee:categories"  # A tree, as XML inside one value. digiKam copies every tag there.
 
 SEPARATORS = {
     TAGS_LIST: "/",
@@ -31,7 +33,7 @@ Entry = tuple[str, str]
 def read_lists(packet: Packet) -> dict[str, list[str]]:
     """The lists that the packet has, empty ones included."""
     return {
-        name: acdsee.paths(packet.text(name)) if name == CATEGORIES else packet.items(name)
+        name: _category_paths(packet.text(name)) if name == CATEGORIES else packet.items(name)
         for name in SEPARATORS
         if name in packet
     }
@@ -39,7 +41,7 @@ def read_lists(packet: Packet) -> dict[str, list[str]]:
 
 def edit_list(packet: Packet, name: str, add: Sequence[str], drop: Iterable[str] = ()) -> None:
     if name == CATEGORIES:
-        packet.set_text(name, acdsee.without(packet.text(name), set(drop)))
+        packet.set_text(name, _without_categories(packet.text(name), set(drop)))
     else:
         packet.edit_list(name, "Seq" if name == TAGS_LIST else "Bag", add, set(drop))
 
@@ -87,3 +89,38 @@ def translate(some: Iterable[Entry], name: str) -> list[str]:
         if name == FLAT or source != FLAT or path[0] not in parts
     )
     return [item for item in dict.fromkeys(items) if item.strip()]
+
+
+def _category_paths(text: str | None) -> list[str]:
+    """The assigned categories, with `|` between the levels."""
+    return [
+        _category_path(node)
+        for node in _category_tree(text).iter("Category")
+        if node.get("Assigned") == "1"
+    ]
+
+
+def _without_categories(text: str | None, unwanted: Collection[str]) -> str:
+    """The tree without these paths, nor the parents that were there only to hold them."""
+    tree = _category_tree(text)
+    for node in [node for node in tree.iter("Category") if _category_path(node) in unwanted]:
+        node.set("Assigned", "0")
+        while (parent := node.getparent()) is not None:
+            if len(node) or node.get("Assigned") == "1":
+                break
+            parent.remove(node)
+            node = parent
+    return etree.tostring(tree, encoding="unicode")
+
+
+def _category_tree(text: str | None) -> Element:
+    try:
+        return etree.fromstring((text or "").encode(), etree.XMLParser(resolve_entities=False))
+    except etree.XMLSyntaxError:
+        # We never add to this list, and one with no paths is never rewritten.
+        return etree.Element("Categories")
+
+
+def _category_path(node: Element) -> str:
+    levels = [node, *node.iterancestors("Category")]
+    return "|".join((level.text or "").strip() for level in reversed(levels))

@@ -1,10 +1,17 @@
-"""Which entries of a packet's keyword lists are ours to take out."""
+"""What has become of our keywords in a packet's lists, and which entries are ours to take out.
+
+The user's removal of a keyword differs from an overwrite, which is a save by a program that had
+never read it. Only the first keeps the marker: our root keyword, which stands beside the others.
+"""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from photoclass_plugin.export.xmp.keywords.lists import (
     FLAT,
+    HIERARCHY,
     SEPARATORS,
+    TAGS_LIST,
     Entry,
     Lists,
     entries,
@@ -13,10 +20,126 @@ from photoclass_plugin.export.xmp.keywords.lists import (
     path_of,
     spell,
 )
-from photoclass_plugin.export.xmp.keywords.overwrites import States
 from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
-from photoclass_plugin.export.xmp.record import Record
+from photoclass_plugin.export.xmp.packets.packet import Packet
+from photoclass_plugin.export.xmp.record import RECORD, Record
 from photoclass_plugin.records import Keyword, State
+
+
+@dataclass(frozen=True)
+class ListState:
+    """What has happened to our keywords in one list since we wrote them."""
+
+    overwritten: bool = False
+    removed: frozenset[Keyword] = frozenset()
+    """Taken out by the user."""
+    unseen: frozenset[Keyword] = frozenset()
+    """Missing, because the list has gone back to an earlier write."""
+    returned: frozenset[Keyword] = frozenset()
+    """Those of that earlier write which we had taken out."""
+
+    @property
+    def gone_back(self) -> bool:
+        return bool(self.unseen or self.returned)
+
+
+States = dict[str, ListState]
+"""By list."""
+
+
+def latest_record(packet: Packet, last_written: Record) -> Record:
+    """The packet's own record, unless it has lost it or is a backup from before our last write."""
+    if RECORD not in packet:
+        return last_written
+    stored = Record.of(packet)
+    if not _is_backup(stored, last_written):
+        return stored
+    return replace(
+        stored,
+        tags=last_written.tags,
+        writes=last_written.writes,
+        earlier=last_written.earlier,
+        written_back=last_written.written_back,
+        removed=frozenset(),
+    )
+
+
+def _is_backup(stored: Record, last: Record) -> bool:
+    def newest_answer(record: Record) -> float:
+        return max((tag.answered_at for tag in record.tags), default=0)
+
+    # Another catalog's write counts on from ours, or else has started the file anew.
+    if not last.tags or newest_answer(stored) > newest_answer(last):
+        return False
+    keywords = set(stored.keywords())
+    if not last.writes:
+        return not stored.writes and keywords in last.earlier
+    return stored.writes < last.writes and keywords in (*last.earlier, set(last.keywords()), set())
+
+
+def list_states(packet: Packet, lists: Lists, record: Record, tags_list_ranks: bool) -> States:
+    """Each list by itself, since a host rewrites only those that it knows."""
+    if not (record.tags or record.earlier):
+        return {}
+    names = [HIERARCHY, FLAT]
+    if (tags_list_ranks and TAGS_LIST in lists) or TAGS_LIST in dict(record.added):
+        names.append(TAGS_LIST)
+    states = {name: _list_state(name, lists, record) for name in names}
+    tree, flat = states[HIERARCHY], states[FLAT]
+
+    # A flat word does not show whose it is, so the hierarchy settles what is in doubt.
+    if tree.overwritten and record.writes and not _has_marker(FLAT, lists, record):
+        states[FLAT] = ListState(overwritten=True)
+    elif flat.removed:
+        words = {fold(keyword[-1]) for keyword in tree.unseen | tree.removed}
+        states[FLAT] = replace(
+            flat, removed=frozenset(k for k in flat.removed if fold(k[-1]) not in words)
+        )
+
+    if not record.writes and RECORD in packet and len(record.keywords()) == 1:
+        # Version 1 has no marker. Only darktable and Immich save without reading first.
+        by_darktable = any(name.startswith("darktable:") for name in packet.names())
+        for name, state in states.items():
+            blind = not tree.overwritten if name == TAGS_LIST else by_darktable
+            if state.overwritten and not blind:
+                states[name] = ListState(removed=_missing(name, lists, record))
+    return states
+
+
+def _list_state(name: str, lists: Lists, record: Record) -> ListState:
+    current, former = set(record.keywords()), record.former()
+    items = set(map(fold, lists.get(name, ())))
+    held = {keyword for keyword in current | former if fold(spell(name, keyword)) in items}
+    held -= {keyword for keyword in former if (name, spell(name, keyword)) in record.removed}
+    theirs = {fold(item) for source, item in record.found if source == name}
+    if name == FLAT:  # darktable flattens the user's paths too.
+        roots = {keyword[0] for keyword in current | former}
+        paths = (path_of(entry) for entry in entries(lists) if entry[0] != FLAT)
+        theirs |= {fold(part) for path in paths if path[0] not in roots for part in path}
+    ours = {keyword for keyword in held if fold(spell(name, keyword)) not in theirs}
+    # Each write of ours had the marker. Once we have none here, a path without it is the user's.
+    if not _has_marker(name, lists, record) and (not ours or (record.writes and not current)):
+        return ListState(overwritten=True)
+
+    missing, returned = frozenset(current - held), frozenset(ours - current)
+    base = next((write for write in record.earlier if ours <= write <= held), None)
+    if base is None and returned and name != FLAT:  # The user has changed that earlier write too.
+        base = min((write for write in record.earlier if ours <= write), key=len, default=None)
+        base = base or frozenset(ours)
+    if base is None or (name == FLAT and not missing):
+        return ListState(removed=missing)
+    return ListState(removed=missing & base, unseen=missing - base, returned=returned)
+
+
+def _missing(name: str, lists: Lists, record: Record) -> frozenset[Keyword]:
+    items = set(map(fold, lists.get(name, ())))
+    return frozenset(k for k in record.keywords() if fold(spell(name, k)) not in items)
+
+
+def _has_marker(name: str, lists: Lists, record: Record) -> bool:
+    roots = {fold(keyword[0]) for keyword in (*record.keywords(), *record.former())}
+    # In version 1, a flat root is only what a host made of our path.
+    return bool(record.writes) and not roots.isdisjoint(map(fold, lists.get(name, ())))
 
 
 def spellings(keywords: Iterable[Keyword]) -> set[Entry]:

@@ -23,7 +23,7 @@ from photoclass_plugin.export.xmp.keywords.lists import (
     spell,
     translate,
 )
-from photoclass_plugin.export.xmp.keywords.overwrites import States, list_states
+from photoclass_plugin.export.xmp.keywords.ownership import States, list_states
 from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import CHECKSUM, RECORD, Record
@@ -46,7 +46,6 @@ def retag(
     packet: Packet,
     old: Record,
     tags: Sequence[Tag],
-    *,
     vocabulary: Vocabulary = _NO_VOCABULARY,
     tags_list_ranks: bool = False,
     beneath: Callable[[], Lists] = dict,
@@ -69,7 +68,7 @@ def retag(
         fold(part) for keyword in (*wanted, *new.former()) for part in keyword
     }
     if not wanted:
-        _drop_carrier_lists(packet, old, {name for name, _ in leaving})
+        _drop_started_lists(packet, old, {name for name, _ in leaving})
         found = _mentions(read_lists(packet), telling) - ours
         return replace(new, added=frozenset(), found=found, copied={}, new_lists=frozenset())
 
@@ -107,7 +106,7 @@ def retag(
 
 def strip(packet: Packet) -> None:
     """Takes out all that is ours, going by the packet's own record."""
-    retag(packet, Record.from_json(packet.text(RECORD)), [])
+    retag(packet, Record.of(packet), [])
     packet.remove(RECORD)
     packet.remove(CHECKSUM)
 
@@ -120,7 +119,8 @@ def _without_overwritten(record: Record, states: States, packet: Packet) -> Reco
     record = replace(record, added=frozenset(e for e in record.added if e[0] not in lost))
     if RECORD in packet or not packet.names() or lost != states.keys():
         return record
-    return replace(record, copied={}, new_lists=frozenset(), seed="", seeded=None)  # Another file.
+    # Another program has replaced the whole file.
+    return replace(record, copied={}, new_lists=frozenset(), seed="", seeded=None)
 
 
 def _noting_edits(old: Record, new: Record, states: States) -> Record:
@@ -138,7 +138,7 @@ def _mentions(lists: Lists, words: set[str]) -> frozenset[Entry]:
     return frozenset(e for e in entries(lists) if not words.isdisjoint(fold_path(path_of(e))))
 
 
-def _drop_carrier_lists(packet: Packet, record: Record, edited: set[str]) -> None:
+def _drop_started_lists(packet: Packet, record: Record, edited: set[str]) -> None:
     """Removes the lists that were there only for our keywords, unless someone has used them."""
     lists = read_lists(packet)
     # Hosts start lists of their own for nothing but our keyword.

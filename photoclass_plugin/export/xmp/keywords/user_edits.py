@@ -16,7 +16,7 @@ from photoclass_plugin.export.xmp.keywords.lists import (
     path_of,
     read_lists,
 )
-from photoclass_plugin.export.xmp.keywords.overwrites import States, latest_record, list_states
+from photoclass_plugin.export.xmp.keywords.ownership import States, latest_record, list_states
 from photoclass_plugin.export.xmp.keywords.vocabulary import Key, Vocabulary
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import RECORD, Record
@@ -36,9 +36,9 @@ class Edit:
     file_gone: bool = False
     """The user deleted the sidecar, which says nothing about the class."""
     doubtful: bool = False
-    """The list went back to an earlier write a second time. Give in, but do not learn from it."""
+    """The list went back to an earlier write a second time. Accept that, but learn nothing."""
     answered_at: float = field(default=0, compare=False)
-    """The file's mtime, but after any answer that the user had before them."""
+    """The file's mtime, or just after the newest answer in the file if that is later."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Reading:
     """The `Tag.picture` of the record, if it has one."""
 
 
-def read_carriers(
+def read_edits(
     photo: Path,
     packets: Mapping[Path, Packet],
     last_written: LastWritten,

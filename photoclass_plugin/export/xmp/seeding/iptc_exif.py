@@ -90,11 +90,9 @@ def _datasets(iptc: bytes) -> list[tuple[int, bytes]]:
     found, position = [], 0
     while iptc[position : position + 1] == b"\x1c" and position + 5 <= len(iptc):
         start, size = position + 5, int.from_bytes(iptc[position + 3 : position + 5])
-        if size & 0x8000:  # The size of the size.
-            start, size = (
-                start + (size & 0x7FFF),
-                int.from_bytes(iptc[start : start + (size & 0x7FFF)]),
-            )
+        if size & 0x8000:  # Then it says how many further bytes hold the size.
+            end = start + (size & 0x7FFF)
+            start, size = end, int.from_bytes(iptc[start:end])
         if iptc[position + 1] == 2:
             found.append((iptc[position + 2], iptc[start : start + size]))
         position = start + size

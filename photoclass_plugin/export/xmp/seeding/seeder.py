@@ -1,5 +1,10 @@
-"""What a sidecar stands in front of: its photo's own metadata, and perhaps an `IMG.xmp`."""
+"""Seeds one photo's sidecars, and keeps what they copied up to date.
 
+A sidecar hides its photo's own metadata, and perhaps an `IMG.xmp`. A value copied from those
+follows them as long as nobody has changed it in the sidecar.
+"""
+
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,18 +15,24 @@ from photoclass_plugin.export.xmp.embedding.exiftool import ExifTool
 from photoclass_plugin.export.xmp.files import permissions, sidecars
 from photoclass_plugin.export.xmp.files.sidecars import Sidecar
 from photoclass_plugin.export.xmp.keywords.lists import (
+    CATEGORIES,
+    FLAT,
     HIERARCHY,
     MICROSOFT,
+    SEPARATORS,
     TAGS_LIST,
-    Entry,
     Lists,
+    edit_list,
+    entries,
+    path_of,
     read_lists,
+    translate,
 )
 from photoclass_plugin.export.xmp.keywords.ownership import spellings
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import Record, checksum_holds, digest
-from photoclass_plugin.export.xmp.seeding import refreshing, seeds
-from photoclass_plugin.export.xmp.seeding.seeds import Seed
+from photoclass_plugin.export.xmp.seeding import seeds
+from photoclass_plugin.export.xmp.seeding.seeds import KEEP_TEXTS, TEXTS, Seed
 from photoclass_plugin.media.metadata import Blocks, read_blocks
 from photoclass_plugin.records import Host
 
@@ -30,8 +41,10 @@ _EMPTY_SEED = digest(Packet().to_bytes())
 
 
 class Seeder:
+    """`own` and `shared` are as `sidecars.find` gives them."""
+
     def __init__(self, photo: Path, last_written: LastWritten, host: Host | None, tool: ExifTool):
-        self._photo, self._last_written, self._host, self._tool = photo, last_written, host, tool
+        self.photo, self.last_written, self.host, self.tool = photo, last_written, host, tool
         self.own, self.shared = sidecars.find(photo)
         shorts = [each.file for each in self.own if sidecars.is_short(each.file, photo)]
         self._short = shorts[0] if shorts else self.shared
@@ -39,10 +52,10 @@ class Seeder:
     def seed(self, file: Path) -> Seed:
         other = self._other(file)
         if other is None:
-            return seeds.seed(self._blocks, self._host)
-        record = self._last_written.get(other.file, "")
+            return seeds.seed(self.blocks, self.host)
+        record = self.last_written.get(other.file, "")
         theirs = seeds.from_sidecar(other.data, record, own=other.file != self.shared)
-        return seeds.seed(self._blocks, self._host, theirs)
+        return seeds.seed(self.blocks, self.host, theirs)
 
     def newer_seed(self, file: Path) -> Seed | None:
         try:
@@ -52,20 +65,20 @@ class Seeder:
 
     def mode(self, file: Path) -> int:
         """For a sidecar that we create."""
-        hidden = [self._short] if self._short and not sidecars.is_short(file, self._photo) else []
-        return permissions.mode_for(self._photo, [each for each in hidden if each.exists()])
+        hidden = [self._short] if self._short and not sidecars.is_short(file, self.photo) else []
+        return permissions.mode_for(self.photo, [each for each in hidden if each.exists()])
 
     def new_mode(self, file: Path, draft: Draft) -> int | None:
         """For a sidecar that we created, if its sources' permissions have changed."""
         if (seeded := _seeded(draft)) is not None:
             given = _mode_in(seeded)
         else:  # Version 1 gave it the photo's.
-            given = self._photo.stat().st_mode & 0o666
-        return permissions.followed_mode(file, self._photo, given, self.mode(file))
+            given = self.photo.stat().st_mode & 0o666
+        return permissions.followed_mode(file, self.photo, given, self.mode(file))
 
     def digests(self, file: Path, seed: Seed) -> Lists:
         """For `Record.seeded`."""
-        found = refreshing.digests(seed.packet)
+        found = _digests(seed.packet)
         if (mode := self.mode(file)) != _USUAL_MODE:
             found[_MODE] = [f"{mode:o}"]
         return found
@@ -75,7 +88,7 @@ class Seeder:
         if not own_lists:
             return read_lists(self.seed(file).packet)
         try:
-            lists = read_lists(seeds.users_packet(self._blocks))
+            lists = read_lists(seeds.users_packet(self.blocks))
         except XmpError:
             return {}  # Nothing that we add hides more than the sidecar's own lists do.
         higher = (TAGS_LIST, MICROSOFT, HIERARCHY)
@@ -92,10 +105,10 @@ class Seeder:
             last = self._first_digests(record, packet)
         lists = read_lists(seed.packet)
         values = {name: digests for name, digests in last.items() if name != _MODE}
-        if refreshing.follow_values(packet, seed.packet, values):
+        if _follow_values(packet, seed.packet, values):
             draft.reseeded()
-        refreshing.follow_keywords(packet, lists, last, draft.lists, _ours(record))
-        refreshing.start_tags_list(packet, lists, last)
+        _follow_keywords(packet, lists, last, draft.lists, record)
+        _start_tags_list(packet, lists, last)
         return replace(record, seeded=self.digests(file, seed))
 
     def _follow_started_lists(self, file: Path, draft: Draft) -> Record:
@@ -110,35 +123,35 @@ class Seeder:
         except XmpError:
             return replace(record, seeded=last)
         if last is not None:
-            refreshing.follow_keywords(packet, lists, last, started, _ours(record))
+            _follow_keywords(packet, lists, last, started, record)
         copied = dict(record.copied)
         for name in started:  # So that undo still knows them for copies.
             was, now = draft.lists[name], packet.items(name)
             kept = [item for item in copied.pop(name, ()) if item in now or item not in was]
             if items := kept + [item for item in now if item not in was]:
                 copied[name] = items
-        return replace(record, copied=copied, seeded=refreshing.list_digests(lists))
+        return replace(record, copied=copied, seeded=_list_digests(lists))
 
     def _first_digests(self, record: Record, packet: Packet) -> Lists:
         """Version 1 kept none. What is still as it is inside the photo, we must have copied."""
         if record.seed == _EMPTY_SEED:
             return {}
-        held = refreshing.digests(packet)
-        inside = refreshing.digests(seeds.users_packet(self._blocks))
+        held = _digests(packet)
+        inside = _digests(seeds.users_packet(self.blocks))
         copied = {name: value for name, value in inside.items() if held.get(name) == value}
-        return refreshing.digests(seeds.seed(self._blocks, self._host).packet) | copied
+        return _digests(seeds.seed(self.blocks, self.host).packet) | copied
 
     def _other(self, file: Path) -> Sidecar | None:
         """Hosts look for the long name first, so only that hides the short one."""
-        if self._short is None or sidecars.is_short(file, self._photo):
+        if self._short is None or sidecars.is_short(file, self.photo):
             return None
         other = Sidecar.load(self._short)
         # One that only we wrote says nothing of this photo.
         return None if checksum_holds(other.packet, other.data) else other
 
     @cached_property
-    def _blocks(self) -> Blocks:
-        return read_blocks(self._photo, self._tool.extract)
+    def blocks(self) -> Blocks:
+        return read_blocks(self.photo, self.tool.extract)
 
 
 def _seeded(draft: Draft) -> Lists | None:
@@ -148,12 +161,70 @@ def _seeded(draft: Draft) -> Lists | None:
     return last.seeded if same_write and last.seeded is not None else record.seeded
 
 
-def _ours(record: Record) -> set[Entry]:
-    return spellings([*record.markers(), *record.keywords()])
-
-
 def _mode_in(seeded: Lists) -> int:
     try:
         return int(seeded[_MODE][0], 8)
     except (LookupError, ValueError):
         return _USUAL_MODE
+
+
+def _digests(packet: Packet) -> dict[str, list[str]]:
+    """One for each keyword, and one for each other property, however a host lays it out."""
+    values = {name: packet.leaves(name) for name in packet.names() if name not in SEPARATORS}
+    found = {name: [_short(leaves)] for name, leaves in values.items() if leaves}
+    return found | _list_digests(read_lists(packet))
+
+
+def _list_digests(lists: Lists) -> dict[str, list[str]]:
+    return {
+        name: sorted({_short(path_of((name, item))) for item in items})
+        for name, items in lists.items()
+        if items
+    }
+
+
+def _follow_values(packet: Packet, seed: Packet, last: Lists) -> bool:
+    """`last` has the digests of the previous seed. Says whether the packet has changed."""
+    held, new = _digests(packet), _digests(seed)
+    if any(held.get(name) not in (last.get(name), new.get(name)) for name in TEXTS):
+        new.pop(KEEP_TEXTS, None)  # darktable must read the text that someone has put here.
+        last = {**last, KEEP_TEXTS: held.get(KEEP_TEXTS, [])}
+    names = [name for name in dict.fromkeys((*new, *last)) if name not in SEPARATORS]
+    if "darktable:xmp_version" in packet and KEEP_TEXTS in names:
+        names.remove(KEEP_TEXTS)
+    stale = [name for name in names if held.get(name) == last.get(name) != new.get(name)]
+    for name in stale:
+        packet.remove(name)
+        if name in new:
+            packet.copy_from(seed, [name])
+    if KEEP_TEXTS in stale:
+        packet.undeclare("darktable")
+    return bool(stale)
+
+
+def _follow_keywords(
+    packet: Packet, new: Lists, last: Lists, names: Collection[str], record: Record
+) -> None:
+    """Adds to these lists what the photo has gained since `last`, and drops what it has lost."""
+    ours = spellings([*record.markers(), *record.keywords()])
+    for name in (name for name in names if name != CATEGORIES):
+        like = name if name == FLAT else HIERARCHY  # In place of a list that the photo lacks.
+        wanted = new.get(name) or translate(entries({like: new.get(like, ())}), name)
+        before = set(last.get(name) or last.get(like, ()))
+        lost = before - {_short(path_of((name, item))) for item in wanted}
+        held = packet.items(name)
+        drop = [i for i in held if _short(path_of((name, i))) in lost and (name, i) not in ours]
+        add = [i for i in wanted if _short(path_of((name, i))) not in before and i not in held]
+        if add or drop:
+            edit_list(packet, name, add, drop)
+
+
+def _start_tags_list(packet: Packet, new: Lists, last: Lists) -> None:
+    """For a photo that has gained one. It hides the hierarchy, so it starts with its keywords."""
+    if new.get(TAGS_LIST) and TAGS_LIST not in last and TAGS_LIST not in packet:
+        shown = entries({HIERARCHY: packet.items(HIERARCHY), TAGS_LIST: new[TAGS_LIST]})
+        edit_list(packet, TAGS_LIST, translate(shown, TAGS_LIST))
+
+
+def _short(value: object) -> str:
+    return digest(ascii(value).encode())[:8]

@@ -91,12 +91,12 @@ def seed(blocks: Blocks, host: Host | None, other: Packet | None = None) -> Seed
     """`other` is what `from_sidecar` takes of an `IMG.xmp` that hosts would read but for ours."""
     source, packet = users_packet(blocks), Packet()
     for_digikam = host == "digikam"
-    packet.copy_from(source, [n for n in source.names() if _travels(n, blocks, for_digikam)])
+    packet.copy_from(source, [n for n in source.names() if _is_copied(n, blocks, for_digikam)])
     texts = camera_values.dates(source, blocks, for_digikam) | camera_values.lens(source, blocks)
     for name, text in texts.items():
         packet.set_text(name, text)
     older = iptc_exif.fields(_iptc(blocks), blocks.exif)
-    _fill_from_legacy(packet, older, blocks)
+    _fill_from_iptc_exif(packet, older, blocks)
     in_darktable, in_digikam, everywhere = _keywords(read_lists(source), blocks)
     if other is not None:
         _overlay(packet, other)
@@ -142,7 +142,7 @@ def _describes(name: str) -> bool:
     return name == "darktable:colorlabels" or not name.startswith(_DEVELOPING + _ABOUT_THE_FILE)
 
 
-def _travels(name: str, blocks: Blocks, for_digikam: bool) -> bool:
+def _is_copied(name: str, blocks: Blocks, for_digikam: bool) -> bool:
     if name in camera_values.DATES or name in (FLAT, HIERARCHY, TAGS_LIST):
         return False
     if name.startswith(camera_values.NAMESPACES):
@@ -150,7 +150,7 @@ def _travels(name: str, blocks: Blocks, for_digikam: bool) -> bool:
     return _describes(name)
 
 
-def _fill_from_legacy(packet: Packet, older: Lists, blocks: Blocks) -> None:
+def _fill_from_iptc_exif(packet: Packet, older: Lists, blocks: Blocks) -> None:
     """digiKam drops the IPTC and EXIF texts that a sidecar lacks."""
     comment = blocks.format == "jpeg" and blocks.comment.strip(b"\0 \r\n")
     outranked: Collection[str] = ()
