@@ -11,17 +11,9 @@ import numpy as np
 from filelock import FileLock
 from safetensors import safe_open
 
+from photoclass_plugin.encoders import networks
 from photoclass_plugin.encoders.graph import Graph, Layer
-from photoclass_plugin.encoders.networks import (
-    CHECKSUMS_FILE,
-    GRAPH_FILE,
-    NETWORKS,
-    PROBE_FILE,
-    SIGLIP_TEXT,
-    TOKENIZER_FILE,
-    WEIGHTS_FILE,
-    Source,
-)
+from photoclass_plugin.encoders.networks import NETWORKS, SIGLIP_TEXT, Source
 from photoclass_plugin.encoders.store import checksums, is_intact
 from photoclass_plugin.encoders.towers import TOWERS
 from photoclass_plugin.errors import PhotoclassError
@@ -41,7 +33,7 @@ def build(name: str, target: Path, folder: Path | None = None) -> None:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
         convert(name, files, draft)
-        (draft / CHECKSUMS_FILE).write_bytes(checksums(draft))
+        (draft / networks.CHECKSUMS_FILE).write_bytes(checksums(draft))
         for path in draft.iterdir():
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
@@ -68,15 +60,15 @@ def fetch(source: Source, folder: Path | None = None) -> dict[str, Path]:
 def convert(name: str, files: Mapping[str, Path], folder: Path, int8: bool = True) -> None:
     """Writes all that running the network needs into `folder`."""
     graph = Graph(int8)
-    with safe_open(files[WEIGHTS_FILE], "numpy") as weights:
+    with safe_open(files[networks.WEIGHTS_FILE], "numpy") as weights:
         example = TOWERS[name](graph, weights.get_tensor)
-    graph.save(folder / GRAPH_FILE, example)
+    graph.save(folder / networks.GRAPH_FILE, example)
     if name == SIGLIP_TEXT.name:
-        shutil.copyfile(files[TOKENIZER_FILE], folder / TOKENIZER_FILE)
+        shutil.copyfile(files[networks.TOKENIZER_FILE], folder / networks.TOKENIZER_FILE)
 
     probe = Graph()  # The mean of its input, by way of the largest products that int8 can hold.
     probe.linear("input", Layer(np.full((16, 16), 1 / 16, np.float32), np.zeros(16, np.float32)))
-    probe.save(folder / PROBE_FILE, np.ones((16, 16), np.float32))
+    probe.save(folder / networks.PROBE_FILE, np.ones((16, 16), np.float32))
 
 
 def _download(source: Source, name: str) -> Path:
@@ -88,10 +80,9 @@ def _download(source: Source, name: str) -> Path:
     try:
         # One try first, since a download with no connection retries for half a minute.
         hub.get_hf_file_metadata(hub.hf_hub_url(*file, revision=source.revision), timeout=PATIENCE)
-        if name == WEIGHTS_FILE:
-            print(
-                f"Downloading {source.repository} ({source.megabytes} MB), once.", file=sys.stderr
-            )
+        if name == networks.WEIGHTS_FILE:
+            note = f"Downloading {source.repository} ({source.megabytes} MB), once."
+            print(note, file=sys.stderr)
         return Path(hub.hf_hub_download(*file, revision=source.revision))
     except Exception as error:  # The hub passes on the errors of whichever HTTP client it has.
         raise PhotoclassError(f"the download failed ({' '.join(str(error).split())})") from error

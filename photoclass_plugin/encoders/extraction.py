@@ -31,9 +31,8 @@ class Extractor:
         wanted, graphs = tuple(dict.fromkeys(groups)), {}
         for name in filter(NETWORKS.__contains__, wanted):
             settings = config and (config if name == DINOV2.name else config.words)
-            graphs[name] = store.prepare(
-                NETWORKS[name], settings.network_folder if settings else None
-            )
+            folder = settings.network_folder if settings else None
+            graphs[name] = store.prepare(NETWORKS[name], folder)
         return cls(wanted, graphs)
 
     def vectors(self, picture: "Picture") -> dict[str, np.ndarray]:

@@ -9,14 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from photoclass_plugin.encoders.networks import (
-    GRID,
-    PROBE_FILE,
-    SIGLIP_TEXT,
-    TEXT_TOKENS,
-    TOKENIZER_FILE,
-    Network,
-)
+from photoclass_plugin.encoders import networks
+from photoclass_plugin.encoders.networks import GRID, SIGLIP_TEXT, TEXT_TOKENS, Network
 from photoclass_plugin.errors import PhotoclassError
 
 NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
@@ -65,7 +59,7 @@ def _encode(graph: Path, tokens: np.ndarray) -> np.ndarray:
 def _tokenizer(graph: Path) -> Any:
     from sentencepiece import SentencePieceProcessor
 
-    return SentencePieceProcessor(model_proto=graph.with_name(TOKENIZER_FILE).read_bytes())
+    return SentencePieceProcessor(model_proto=graph.with_name(networks.TOKENIZER_FILE).read_bytes())
 
 
 @lru_cache(maxsize=3)
@@ -73,7 +67,7 @@ def _session(graph: Path, built: int) -> Any:
     """`built` makes a long-lived worker drop a damaged network once that has been rebuilt."""
     # x86 processors without VNNI saturate in the fast int8 kernel. The safe kernel gives the same
     # results but takes 60% longer, so it is used only where the fast one gets a known sum wrong.
-    probe = _open(graph.with_name(PROBE_FILE), safe_kernel=False)
+    probe = _open(graph.with_name(networks.PROBE_FILE), safe_kernel=False)
     (mean,) = probe.run(None, {"input": np.ones((16, 16), np.float32)})
     return _open(graph, safe_kernel=not np.allclose(mean, 1, atol=0.01))
 

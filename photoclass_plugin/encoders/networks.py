@@ -25,13 +25,13 @@ class Source:
     """The SHA-256 of each file needed."""
     setting: str
     """Where in the config a user names a local copy."""
-    way_around: str
+    alternative: str
 
-    def ways_on(self) -> str:
+    def advice(self) -> str:
         return (
             f"Either put {' and '.join(self.checksums)} from "
             f"https://huggingface.co/{self.repository}/tree/{self.revision} in a local folder "
-            f"and name it as {self.setting}, or {self.way_around}."
+            f"and name it as {self.setting}, or {self.alternative}."
         )
 
 

@@ -64,5 +64,5 @@ def _build_apart(network: Network, target: Path, folder: Path | None) -> None:
         source = network.source
         cause = os.fsdecode(builder.stdout) or f"its builder ended with status {builder.returncode}"
         raise PhotoclassError(
-            f"The network {source.repository} is not available: {cause}. {source.ways_on()}"
+            f"The network {source.repository} is not available: {cause}. {source.advice()}"
         )

@@ -16,19 +16,16 @@ Weights = Callable[[str], np.ndarray]
 DEPTH = 12
 SIGLIP_HEADS = 12
 SIGLIP_GELU = "FastGelu"  # The tanh approximation.
+# The mean and the deviation of red, green and blue that each network expects.
+DINOV2_COLOURS = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+SIGLIP_COLOURS = (0.5, 0.5, 0.5), (0.5, 0.5, 0.5)
 
 
 def dinov2(graph: Graph, read: Weights) -> np.ndarray:
     """The class token and the mean patch token, joined. Each tower returns an example input."""
     positions = read("embeddings.position_embeddings")[0]
-    x, example = _patch_tokens(
-        graph,
-        read,
-        "embeddings.patch_embeddings.projection",
-        positions[1:],
-        mean=(0.485, 0.456, 0.406),
-        deviation=(0.229, 0.224, 0.225),
-    )
+    projection = "embeddings.patch_embeddings.projection"
+    x, example = _patch_tokens(graph, read, projection, positions[1:], DINOV2_COLOURS)
     x = graph.op("Concat", read("embeddings.cls_token") + positions[0], x, axis=1)
     blocks = [_dinov2_block(read, f"encoder.layer.{index}") for index in range(DEPTH)]
     x = graph.norm(graph.encoder(x, blocks, heads=6, gelu="Gelu"), _layer(read, "layernorm"))
@@ -40,14 +37,9 @@ def dinov2(graph: Graph, read: Weights) -> np.ndarray:
 
 def siglip_image(graph: Graph, read: Weights) -> np.ndarray:
     """The patch tokens, pooled by one more block in which a learned probe asks the question."""
-    x, example = _patch_tokens(
-        graph,
-        read,
-        "vision_model.embeddings.patch_embedding",
-        read("vision_model.embeddings.position_embedding.weight"),
-        mean=(0.5, 0.5, 0.5),
-        deviation=(0.5, 0.5, 0.5),
-    )
+    positions = read("vision_model.embeddings.position_embedding.weight")
+    projection = "vision_model.embeddings.patch_embedding"
+    x, example = _patch_tokens(graph, read, projection, positions, SIGLIP_COLOURS)
     x = _siglip_encoder(graph, read, "vision_model", x)
     head = _pooling_block(read, "vision_model.head")
     x = graph.norm(x, head.norm1)
@@ -77,13 +69,12 @@ def _patch_tokens(
     read: Weights,
     name: str,
     positions: np.ndarray,
-    mean: Sequence[float],
-    deviation: Sequence[float],
+    colours: Sequence[Sequence[float]],
 ) -> tuple[str, np.ndarray]:
     """Tokens from an input of plain RGB bytes: the colour normalisation is in the weights."""
     kernel = read(f"{name}.weight").transpose(2, 3, 1, 0)
     patch, width = len(kernel), kernel.shape[-1]
-    means, deviations = (np.tile(np.array(rgb, np.float32), patch**2) for rgb in (mean, deviation))
+    means, deviations = (np.tile(np.array(rgb, np.float32), patch**2) for rgb in colours)
     normalise = Layer(1 / (255 * deviations), -means / deviations)
     project = Layer(kernel.reshape(-1, width), read(f"{name}.bias") + _regrid(positions))
     x = graph.op("Cast", "input", to=TensorProto.FLOAT)

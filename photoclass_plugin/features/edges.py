@@ -14,7 +14,6 @@ class Edges:
     """The stages of Canny's algorithm on one image. A strength of 1 is black against white."""
 
     high_threshold: float
-    low_threshold: float
     strongest: float
     low: int
     medium: int
@@ -33,7 +32,7 @@ def canny(grey: np.ndarray) -> Edges:
     # With both thresholds at 0, what OpenCV returns is the non-maximum suppression alone.
     possible = np.flatnonzero(cv2.Canny(dx, dy, 0, 0, L2gradient=True) > 0)
     if not possible.size:
-        return Edges(0, 0, 0, 0, 0, 0, true, dx, dy)
+        return Edges(0, 0, 0, 0, 0, true, dx, dy)
 
     # Squared strengths are whole numbers, so a pixel exactly on a threshold always passes it.
     squares = dx.take(possible).astype(int) ** 2 + dy.take(possible).astype(int) ** 2
@@ -47,10 +46,8 @@ def canny(grey: np.ndarray) -> Edges:
     kept = np.zeros(count, bool)
     kept[contour.take(high)] = True
     true.put(candidates, kept[contour.take(candidates)])
-    high_threshold = np.sqrt(threshold) / _FULL_STEP
     return Edges(
-        high_threshold=high_threshold,
-        low_threshold=0.6 * high_threshold,
+        high_threshold=np.sqrt(threshold) / _FULL_STEP,
         strongest=np.sqrt(squares.max()) / _FULL_STEP,
         low=possible.size - candidates.size,
         medium=candidates.size - high.size,
@@ -68,7 +65,7 @@ def statistics(edges: Edges) -> list[float]:
     promoted = true - edges.high
     return [
         edges.high_threshold,
-        edges.low_threshold,
+        0.6 * edges.high_threshold,  # The low one.
         possible / edges.true.size,
         *(count / max(possible, 1) for count in (edges.low, edges.medium, edges.high)),
         *(count / max(edges.medium, 1) for count in (edges.medium - promoted, promoted)),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from photoclass_plugin.errors import PhotoclassError
-from photoclass_plugin.features.descriptions import GROUPS
+from photoclass_plugin.features.descriptions import GROUPS, VERSIONS
 from photoclass_plugin.features.parts import DIVISIONS, PARTS
 
 _FORESTS = (
@@ -21,7 +21,7 @@ SETS: dict[str, tuple[str, ...]] = {
     ),
 }
 _WHOLE_IMAGE_ONLY = ("camera", "detail")
-_MEANINGS = {name: words for group in GROUPS.values() for name, words in group.features.items()}
+_MEANINGS = {name: words for group in GROUPS.values() for name, words in group.items()}
 
 
 def expand(names: Iterable[str]) -> tuple[str, ...]:
@@ -39,16 +39,20 @@ def expand(names: Iterable[str]) -> tuple[str, ...]:
 def feature_names(group: str) -> tuple[str, ...]:
     """The names of a group's values, in order. No two groups share one."""
     base, part = _split(group)
-    return tuple(f"{name}@{part}" if part else name for name in GROUPS[base].features)
+    return tuple(f"{name}@{part}" if part else name for name in GROUPS[base])
 
 
 def version(group: str) -> int:
-    return GROUPS[_split(group)[0]].version
+    return VERSIONS[_split(group)[0]]
 
 
 def categorical(group: str) -> tuple[bool, ...]:
     """Which of a group's values are codes of a category, and so have no order."""
-    return tuple(name == "file_format" for name in feature_names(group))
+    return tuple(map(is_category, feature_names(group)))
+
+
+def is_category(feature_name: str) -> bool:
+    return feature_name == "file_format"
 
 
 def plain_words(feature_name: str) -> str:
@@ -64,10 +68,10 @@ def compute(
 
     The image is resized to 128 px here. Only the "camera" group can hold NaN.
     """
-    from photoclass_plugin.features.measures import Subject  # imports OpenCV
+    from photoclass_plugin.features.measures import Measurer  # imports OpenCV
 
-    subject = Subject(pixels, camera)
-    return {group: np.asarray(subject.measure(*_split(group)), np.float32) for group in groups}
+    measurer = Measurer(pixels, camera)
+    return {group: np.asarray(measurer.measure(*_split(group)), np.float32) for group in groups}
 
 
 def _split(group: str) -> tuple[str, str]:

@@ -32,8 +32,8 @@ MEASURES: dict[str, Callable[[View], ArrayLike]] = {
 }
 
 
-class Subject:
-    """One image being measured. It is resized and cut up once, and only if a group needs that."""
+class Measurer:
+    """Measures one image, which it resizes and cuts up once, and only if a group needs that."""
 
     def __init__(self, pixels: np.ndarray, camera: Mapping[str, float | str]) -> None:
         self._pixels = pixels

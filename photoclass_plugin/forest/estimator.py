@@ -1,6 +1,7 @@
 """The papers' classifier as a scikit-learn estimator."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, Self
 
@@ -23,6 +24,7 @@ from photoclass_plugin.forest.splits import MAX_CATEGORIES, is_code
 ROWS = {"dtype": np.float32, "order": "C", "ensure_all_finite": "allow-nan"}
 
 
+@dataclass(eq=False, repr=False)
 class ForestClassifier(ClassifierMixin, BaseEstimator):
     """A bagged forest of pruned CART trees. X may hold NaN.
 
@@ -52,39 +54,21 @@ class ForestClassifier(ClassifierMixin, BaseEstimator):
     forest_ : the Forest, which votes and is saved without scikit-learn.
     """
 
-    def __init__(
-        self,
-        n_trees: int = 25,
-        criterion: Criterion = "gini",
-        priors: Literal["equal", "data"] | Sequence[float] = "equal",
-        costs: ArrayLike | None = None,
-        max_features: float | None = None,
-        bootstrap: bool = True,
-        pruning: Pruning = "test-set",
-        surrogates: bool = False,
-        categorical: ArrayLike | None = None,
-        n_jobs: int | None = 1,
-        random_state: int | np.random.RandomState | None = None,
-        folds: int = 10,
-        min_leaf: int = 1,
-        first_class: Any = None,
-        gate: float = 1.0,
-    ) -> None:
-        self.n_trees = n_trees
-        self.criterion = criterion
-        self.priors = priors
-        self.costs = costs
-        self.max_features = max_features
-        self.bootstrap = bootstrap
-        self.pruning = pruning
-        self.surrogates = surrogates
-        self.categorical = categorical
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.folds = folds
-        self.min_leaf = min_leaf
-        self.first_class = first_class
-        self.gate = gate
+    n_trees: int = 25
+    criterion: Criterion = "gini"
+    priors: Literal["equal", "data"] | Sequence[float] = "equal"
+    costs: ArrayLike | None = None
+    max_features: float | None = None
+    bootstrap: bool = True
+    pruning: Pruning = "test-set"
+    surrogates: bool = False
+    categorical: ArrayLike | None = None
+    n_jobs: int | None = 1
+    random_state: int | np.random.RandomState | None = None
+    folds: int = 10
+    min_leaf: int = 1
+    first_class: Any = None
+    gate: float = 1.0
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows of one group are copies of one image: they are drawn and held out together."""
@@ -136,9 +120,8 @@ class ForestClassifier(ClassifierMixin, BaseEstimator):
             counts = draw_replicate(cart.y, cart.groups, random)
         if self.first_class is None:
             return [cart.fit(counts, random)]
-        return fit_steps(
-            cart, counts, list(self.classes_).index(self.first_class), self.gate, random
-        )
+        first = list(self.classes_).index(self.first_class)
+        return fit_steps(cart, counts, first, self.gate, random)
 
     def _check_settings(self) -> None:
         for name, least in {"n_trees": 1, "folds": 2, "min_leaf": 1}.items():

@@ -39,11 +39,6 @@ def fit_steps(
         priors=within_rest[rest],
         costs=cart.costs[np.ix_(rest, rest)],
     ).fit(counts * rest[cart.y], random)
-    return (
-        replace(one, mass=one.mass @ sides, label=label),
-        replace(
-            two,
-            mass=np.insert(two.mass, first_class, 0, axis=1),
-            label=np.flatnonzero(rest)[two.label].astype(np.int32),
-        ),
-    )
+    mass = np.insert(two.mass, first_class, 0, axis=1)
+    two = replace(two, mass=mass, label=np.flatnonzero(rest)[two.label].astype(np.int32))
+    return replace(one, mass=one.mass @ sides, label=label), two

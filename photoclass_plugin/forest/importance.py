@@ -76,13 +76,11 @@ def contributions(forest: Forest, row: np.ndarray) -> np.ndarray:
     step, which is a surrogate if the value was missing, and is averaged over the trees.
     """
     X, nodes = np.asarray(row, np.float32)[None], forest.nodes
-    moved = np.zeros((forest.n_features, forest.n_classes))
+    moved, only_row = np.zeros((forest.n_features, forest.n_classes)), np.zeros(1, int)
     for steps in forest.roots:
         for node in steps:
             while not nodes.is_leaf[node]:
-                left = goes_left(
-                    nodes.splits[[node]], nodes.surrogates[[node]], X, np.zeros(1, int)
-                )
+                left = goes_left(nodes.splits[[node]], nodes.surrogates[[node]], X, only_row)
                 child = node + 1 if left[0] else nodes.right[node]
                 change = nodes.probability[child] - nodes.probability[node]
                 moved[_deciding_feature(nodes, node, X[0])] += change

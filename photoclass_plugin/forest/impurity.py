@@ -17,6 +17,5 @@ def impurity(mass: np.ndarray, criterion: Criterion) -> np.ndarray:
 
 def decrease(left: np.ndarray, right: np.ndarray, criterion: Criterion) -> np.ndarray:
     """What a split into these class masses takes off the impurity."""
-    return (
-        impurity(left + right, criterion) - impurity(left, criterion) - impurity(right, criterion)
-    )
+    whole = impurity(left + right, criterion)
+    return whole - impurity(left, criterion) - impurity(right, criterion)

@@ -5,14 +5,7 @@ The pictorial-features paper, equations 8 to 10.
 
 import numpy as np
 
-from photoclass_plugin.forest.splits import (
-    MAX_CATEGORIES,
-    answer,
-    blank_splits,
-    code_bits,
-    is_code,
-    round_down,
-)
+from photoclass_plugin.forest import splits
 
 KEPT = 5
 NEGLIGIBLE = 1e-9
@@ -26,8 +19,8 @@ def mimics(
     Only rows that the split itself can place count, and a gap in the surrogate counts as a miss.
     A feature that does no better than sending all rows the usual way gets a blank record.
     """
-    found = blank_splits(X.shape[1])
-    left, known = answer(split, X[:, split["feature"]])
+    found = splits.blank_splits(X.shape[1])
+    left, known = splits.answer(split, X[:, split["feature"]])
     left, weights, columns = left[known], weights[known], np.ascontiguousarray(X[known].T)
     minority = min(weights[left].sum(), weights[~left].sum())
     if minority == 0:
@@ -38,7 +31,7 @@ def mimics(
         agreement[feature] = _by_subset(columns[feature], pull, found[feature])
     found["feature"] = np.arange(len(found))
     found["association"] = association = (minority - (weights.sum() - agreement)) / minority
-    return np.where(association > NEGLIGIBLE, found, blank_splits(1))
+    return np.where(association > NEGLIGIBLE, found, splits.blank_splits(1))
 
 
 def best_surrogates(
@@ -46,12 +39,12 @@ def best_surrogates(
 ) -> np.ndarray:
     """The KEPT records to fall back on, by falling association."""
     found = mimics(split, X, weights, categorical)
-    found[split["feature"]] = blank_splits(1)[0]
+    found[split["feature"]] = splits.blank_splits(1)[0]
     order = np.argsort(-found["association"], kind="stable")
     ranked = found[order[found["association"][order] > 0]]
     # Camera values go missing together, so the last resort is a feature without gaps.
     complete = ranked[~np.isnan(X).any(axis=0)[ranked["feature"]]]
-    kept = np.concatenate([ranked, blank_splits(KEPT)])[:KEPT]
+    kept = np.concatenate([ranked, splits.blank_splits(KEPT)])[:KEPT]
     if len(complete) and complete["feature"][0] not in kept["feature"]:
         kept[-1] = complete[0]
     return kept
@@ -67,17 +60,17 @@ def _by_threshold(columns: np.ndarray, pull: np.ndarray, found: np.ndarray) -> n
     strength = np.where(values[:, :-1] < values[:, 1:], np.abs(lead), -np.inf)
     each, best = np.arange(len(columns)), strength.argmax(axis=1)
     middle = (values[each, best].astype(float) + values[each, best + 1]) / 2
-    found["threshold"], found["flipped"] = round_down(middle), lead[each, best] < 0
+    found["threshold"], found["flipped"] = splits.round_down(middle), lead[each, best] < 0
     return present @ np.abs(pull) / 2 + strength[each, best]
 
 
 def _by_subset(column: np.ndarray, pull: np.ndarray, found: np.void) -> float:
     """Sends each code the way that most of its rows go, and returns the weight that agrees."""
-    present = is_code(column)
+    present = splits.is_code(column)
     codes = column[present].astype(np.intp)
-    left = np.bincount(codes, np.maximum(pull[present], 0), MAX_CATEGORIES)
-    right = np.bincount(codes, np.maximum(-pull[present], 0), MAX_CATEGORIES)
+    left = np.bincount(codes, np.maximum(pull[present], 0), splits.MAX_CATEGORIES)
+    right = np.bincount(codes, np.maximum(-pull[present], 0), splits.MAX_CATEGORIES)
     found["threshold"], found["flipped"] = 0, False
-    found["left_codes"] = code_bits(np.flatnonzero(left > right))
-    found["right_codes"] = code_bits(np.flatnonzero((right >= left) & (right > 0)))
+    found["left_codes"] = splits.code_bits(np.flatnonzero(left > right))
+    found["right_codes"] = splits.code_bits(np.flatnonzero((right >= left) & (right > 0)))
     return float(np.maximum(left, right).sum())

@@ -125,7 +125,7 @@ class Settling:
 
     @contextmanager
     def looking_at(self, scope: Scope) -> Iterator[None]:
-        """Whatever this scan does not ask about again has gone, or is done."""
+        """Around a scan. Forgets the files in it that it skips: they have gone, or are done."""
         trees = tuple(folder for folder, deep in scope.items() if deep)
         inside = [p for p in self._waits if p.startswith(trees) or folder_of(p) in scope]
         self._earlier = {path: self._waits.pop(path) for path in inside}

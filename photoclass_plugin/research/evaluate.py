@@ -1,33 +1,27 @@
 """Measuring a model on labelled images, and rerunning the papers' experiments on them."""
 
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from photoclass_plugin.encoders.networks import DINOV2
-from photoclass_plugin.errors import FileError, PhotoclassError, cause_of
+from photoclass_plugin.errors import PhotoclassError, cause_of
 from photoclass_plugin.folders import Home
-from photoclass_plugin.models.classifier import Vectors, take_rows
+from photoclass_plugin.models.classifier import take_rows
 from photoclass_plugin.models.files import load_model
 from photoclass_plugin.models.model import Model
 from photoclass_plugin.records import Progress, no_progress
-from photoclass_plugin.research.evaluation.assessment import (
-    Evaluation,
-    evaluate_facets,
-    examples_for,
-)
-from photoclass_plugin.research.evaluation.experiments import Experiments, run_studies
-from photoclass_plugin.research.evaluation.group_worth import GROUPS
+from photoclass_plugin.research.evaluation import assessment
+from photoclass_plugin.research.evaluation.assessment import Evaluation, FacetEvaluation
+from photoclass_plugin.research.evaluation.experiments import GROUPS, Experiments, run_studies
+from photoclass_plugin.research.evaluation.outcomes import Sample
 from photoclass_plugin.research.evaluation.subjects import measure_subjects, split_subjects
-from photoclass_plugin.research.labelled_vectors import labelled_vectors
+from photoclass_plugin.research.labelled_vectors import LabelledVectors, labelled_vectors
 from photoclass_plugin.research.training.labels import Example, read_labels
 from photoclass_plugin.research.training.planning import plan_facets, without_copies
 from photoclass_plugin.research.training.recipes import load_recipe
-from photoclass_plugin.workers import Workers
 
 
 def evaluate(
@@ -44,24 +38,28 @@ def evaluate(
     _check_report(report)
     model = model if isinstance(model, Model) else load_model(model)
     for_facets, with_subjects, notes = split_subjects(model, read_labels(labels))
-    result = Evaluation(model.identity, max_error, {}, [], notes)
+    facets, study, failed = {}, None, dict[Path, str]()
     if for_facets.facets:
-        listed, left_out = examples_for(model, for_facets)
+        listed, left_out = assessment.examples_for(model, for_facets)
+        paths = [example.path for example in listed]
         asked = {facet for example in listed for facet in example.classes}
         groups = ["detail", *(g for facet in sorted(asked) for g in model.part(facet).inputs)]
-        images = _read(listed, groups, home, network_folder, progress)
-        facets = evaluate_facets(model, images.examples, images.vectors, max_error)
-        result = replace(result, facets=facets, failed=images.failed)
-        notes += left_out + images.notes
+        found = labelled_vectors(paths, groups, home, network_folder, progress)
+        examples, copies = _distinct(listed, found)
+        for part in model.parts:
+            if (sample := Sample.of(part.facet, examples, found.variants["plain"])).paths:
+                facets[part.facet.name] = FacetEvaluation.measure(part, sample, max_error)
+        failed.update(found.failed)
+        notes += left_out + copies
     if with_subjects:
-        images = _read(with_subjects, ["detail", DINOV2.name], home, network_folder, progress)
-        kept = [at for at, each in enumerate(images.examples) if each.classes]
-        study = measure_subjects(
-            [images.examples[at] for at in kept], take_rows(images.vectors, np.array(kept))
-        )
-        result = replace(
-            result, subjects=study, failed=list(dict(result.failed + images.failed).items())
-        )
+        paths, groups = [each.path for each in with_subjects], ["detail", DINOV2.name]
+        found = labelled_vectors(paths, groups, home, network_folder, progress)
+        examples, _ = _distinct(with_subjects, found)
+        kept = np.flatnonzero([bool(each.classes) for each in examples])
+        vectors = take_rows(found.variants["plain"], kept)
+        study = measure_subjects([examples[at] for at in kept], vectors)
+        failed.update(found.failed)
+    result = Evaluation(model.identity, max_error, facets, list(failed.items()), notes, study)
     if report:
         _write_report(result, labels, report)
     return result
@@ -74,42 +72,25 @@ def run_experiments(
     _check_report(report)
     listed, recipe = read_labels(labels).examples, load_recipe("forests-paper")
     plan_facets(listed, recipe)  # Too few labels are refused before the long work.
-    images = _read(listed, GROUPS, home, None, progress)
-    facets, notes = plan_facets(images.examples, recipe)
-    studies = run_studies(facets, images.examples, images.vectors, progress)
-    result = Experiments(studies, images.failed, images.notes + notes)
+    found = labelled_vectors([example.path for example in listed], GROUPS, home, None, progress)
+    examples, copies = _distinct(listed, found)
+    facets, notes = plan_facets(examples, recipe)
+    studies = run_studies(facets, examples, found.variants["plain"], progress)
+    result = Experiments(studies, found.failed, copies + notes)
     if report:
         _write_report(result, labels, report)
     return result
 
 
-@dataclass(frozen=True)
-class _Images:
-    examples: list[Example]
-    vectors: Vectors
-    failed: list[tuple[Path, str]]
-    notes: list[str]
-
-
-def _read(
-    listed: Sequence[Example],
-    groups: Iterable[str],
-    home: Home,
-    network_folder: Path | None,
-    progress: Progress,
-) -> _Images:
-    paths = [example.path for example in listed]
-    found = labelled_vectors(
-        paths, groups, home=home, network_folder=network_folder, progress=progress
-    )
+def _distinct(listed: Sequence[Example], found: LabelledVectors) -> tuple[list[Example], list[str]]:
+    """One example for each row of `found`, and notes on the copies among them."""
     if not found.kept:
         path, cause = found.failed[0]
         raise PhotoclassError(
             f"No image could be read, such as {path}: {cause}. "
             "Paths in a labels file start from its own folder."
         )
-    examples, notes = without_copies([listed[row] for row in found.kept], found.digests)
-    return _Images(examples, found.variants["plain"], found.failed, notes)
+    return without_copies([listed[row] for row in found.kept], found.digests)
 
 
 def _check_report(file: Path | None) -> None:
@@ -118,25 +99,14 @@ def _check_report(file: Path | None) -> None:
         return
     if file.is_dir() or (file.exists() and file.suffix.lower() not in (".html", ".htm")):
         raise PhotoclassError(f"{file} exists and is no report. Name a file such as report.html.")
-    if not (file.parent.is_dir() and os.access(file.parent, os.W_OK)):
-        raise PhotoclassError(
-            f"Can't write the report {file}: {file.parent} is no writable folder."
-        )
+    if not ((folder := file.parent).is_dir() and os.access(folder, os.W_OK)):
+        raise PhotoclassError(f"Can't write the report {file}: {folder} is no writable folder.")
 
 
 def _write_report(result: Evaluation | Experiments, labels: Path, file: Path) -> None:
     from photoclass_plugin.research.evaluation.report import render_report
-    from photoclass_plugin.research.evaluation.thumbnails import thumbnail
 
-    def thumbnails(paths: Iterable[Path]) -> dict[Path, str]:
-        found = {}
-        with Workers() as workers:
-            for path, future in workers.stream(thumbnail, paths):
-                with suppress(FileError, OSError):  # It has changed since; its caption will do.
-                    found[path] = future.result()
-        return found
-
-    page = render_report(result, labels, thumbnails)
+    page = render_report(result, labels)
     try:
         file.write_text(page, encoding="utf-8", errors="replace")
     except OSError as error:

@@ -1,9 +1,9 @@
 """The vectors of labelled images, computed by workers and cached by content."""
 
 import contextlib
-import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +16,6 @@ from photoclass_plugin.folders import Home
 from photoclass_plugin.media.files import hash_file
 from photoclass_plugin.records import Progress, no_progress
 from photoclass_plugin.workers import Workers
-
-_Job = tuple[Path, Mapping[str, Extractor]]
-"""A file, and what to extract from each of its variants."""
 
 
 @dataclass(frozen=True)
@@ -35,11 +32,10 @@ class LabelledVectors:
 def labelled_vectors(
     paths: Sequence[Path],
     groups: Iterable[str],
-    *,
     home: Home,
-    variants: Sequence[str] = ("plain",),
     network_folder: Path | None = None,
     progress: Progress = no_progress,
+    variants: Sequence[str] = ("plain",),
 ) -> LabelledVectors:
     """Always from a decode. `variants` are those of training/augmentation.py."""
     keys = [(variant, group) for group in dict.fromkeys(groups) for variant in variants]
@@ -55,10 +51,15 @@ def labelled_vectors(
     with contextlib.closing(TrainingCache(home.cache)) as cache:
         files = {digest: path for path, digest in digests.items()}
         found = {digest: cache.get(digest, keys) for digest in files}
-        jobs = _jobs({files[digest]: found[digest] for digest in files}, keys, network_folder)
+        lacking = {files[each]: [key for key in keys if key not in found[each]] for each in files}
+        jobs = [(path, missing) for path, missing in lacking.items() if missing]
+        # Only what the cache lacks, so that a network is fetched only if it has to run.
+        needed = {group for _, missing in jobs for _, group in missing}
+        extractor = Extractor.prepare(needed, Config(network_folder=network_folder))
         broken = {}
         with Workers() as workers:
-            for done, ((path, _), future) in enumerate(workers.stream(_extract, jobs), 1):
+            results = workers.stream(partial(_extract, extractor), jobs)
+            for done, ((path, _), future) in enumerate(results, 1):
                 digest = digests[path]
                 try:
                     fresh = future.result()
@@ -78,35 +79,15 @@ def labelled_vectors(
     return LabelledVectors(kept, rows, stacked, list(causes.items()))
 
 
-def _jobs(
-    found: Mapping[Path, Found], keys: list[tuple[str, str]], network_folder: Path | None
-) -> list[_Job]:
-    """Only what the cache lacks, so that a network is fetched only if it has to run."""
-    lacking = {path: [key for key in keys if key not in found[path]] for path in found}
-    extractor = Extractor.prepare(
-        {group for missing in lacking.values() for _, group in missing},
-        Config(network_folder=network_folder),
-    )
-
-    def by_variant(missing: list[tuple[str, str]]) -> dict[str, Extractor]:
-        return {
-            variant: dataclasses.replace(
-                extractor, groups=tuple(group for v, group in missing if v == variant)
-            )
-            for variant in dict(missing)
-        }
-
-    return [(path, by_variant(missing)) for path, missing in lacking.items() if missing]
-
-
-def _extract(job: _Job) -> Found:
+def _extract(extractor: Extractor, job: tuple[Path, list[tuple[str, str]]]) -> Found:
+    """In a worker: one file's vectors, for these variants and groups."""
     from photoclass_plugin.media.decode import load
     from photoclass_plugin.research.training.augmentation import make_variant
 
-    path, extractors = job
-    picture = load(path)
-    return {
-        (variant, group): vector
-        for variant, extractor in extractors.items()
-        for group, vector in extractor.vectors(make_variant(picture, variant)).items()
-    }
+    path, keys = job
+    picture, found = load(path), Found()
+    for variant in dict(keys):
+        wanted = replace(extractor, groups=tuple(group for v, group in keys if v == variant))
+        vectors = wanted.vectors(make_variant(picture, variant))
+        found |= {(variant, group): vector for group, vector in vectors.items()}
+    return found

@@ -1,7 +1,7 @@
 """Training a model from labelled images."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,14 +65,8 @@ def train(
     listed = read_labels(labels).examples
     facets, _ = plan_facets(listed, chosen)
     _check_output(output)
-    found = labelled_vectors(
-        [example.path for example in listed],
-        chosen.groups(facet.name for facet in facets),
-        home=home,
-        variants=chosen.variants,
-        network_folder=network_folder,
-        progress=progress,
-    )
+    paths, groups = [each.path for each in listed], chosen.groups(each.name for each in facets)
+    found = labelled_vectors(paths, groups, home, network_folder, progress, chosen.variants)
     examples = [listed[position] for position in found.kept]
     variants = list(found.variants.values())
     try:
@@ -86,7 +80,7 @@ def train(
             f"{path}: {cause}. Paths in a labels file start from its own folder."
         ) from None
     save_model(trained.model, output)
-    notes, figures = list(trained.notes), []
+    notes, figures = list(trained.notes), list[ClassFigures]()
     for part in trained.model.parts:
         held_out = trained.held_out[part.facet.name]
         notes += never_accepted(part, held_out, max_error)
@@ -103,22 +97,18 @@ def _check_output(output: Path) -> None:
         raise PhotoclassError(f"Can't write the model {output}: {folder} is no writable folder.")
 
 
-def _figures(part: FacetModel, held_out: HeldOut, max_error: float) -> list[ClassFigures]:
+def _figures(part: FacetModel, held_out: HeldOut, max_error: float) -> Iterator[ClassFigures]:
     thresholds = part.calibration.thresholds(max_error)
     guessed, wrong = held_out.guessed[0], held_out.wrong[0]
     accepted = held_out.accepted(thresholds)[0]
-    figures = []
     for index, name in enumerate(part.facet.classes):
         own, tagged = held_out.truth == index, accepted & (guessed == index)
-        figures.append(
-            ClassFigures(
-                part.facet.name,
-                name,
-                images=int(own.sum()),
-                accuracy=float(np.mean(guessed[own] == index)),
-                threshold=thresholds[index],
-                accepted=float(accepted[own].mean()),
-                wrong_tags=float(wrong[tagged].sum() / max(tagged.sum(), 1)),
-            )
+        yield ClassFigures(
+            part.facet.name,
+            name,
+            images=int(own.sum()),
+            accuracy=float(np.mean(guessed[own] == index)),
+            threshold=thresholds[index],
+            accepted=float(accepted[own].mean()),
+            wrong_tags=float(wrong[tagged].sum() / max(tagged.sum(), 1)),
         )
-    return figures

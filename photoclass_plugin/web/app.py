@@ -42,9 +42,8 @@ def create_app(session: Session) -> Flask:
     @app.errorhandler(ValidationError)
     def malformed(error: ValidationError) -> Refusal:
         fault = error.errors()[0]
-        return {
-            "error": f"{'.'.join(map(str, fault['loc'])) or 'The request'}: {fault['msg']}"
-        }, 400
+        where = ".".join(map(str, fault["loc"])) or "The request"
+        return {"error": f"{where}: {fault['msg']}"}, 400
 
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> Refusal:

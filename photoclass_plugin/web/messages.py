@@ -8,7 +8,7 @@ from flask import request
 from pydantic import BaseModel, ConfigDict, Field
 
 from photoclass_plugin.records import NONE, Label, Result
-from photoclass_plugin.reports import Question, Report
+from photoclass_plugin.reports import Report
 from photoclass_plugin.web.session import session
 
 PhotoId = Annotated[int, Field(ge=1, lt=2**63)]
@@ -47,18 +47,6 @@ def photos_json(results: Sequence[Result]) -> list[dict[str, Any]]:
             "labels": {facet: _label_json(label) for facet, label in result.labels.items()},
         }
         for result in results
-    ]
-
-
-def questions_json(questions: Sequence[Question]) -> list[dict[str, Any]]:
-    photos = iter(photos_json([photo for question in questions for photo in question.photos]))
-    return [
-        {
-            "facet": question.facet,
-            "reason": question.reason,
-            "photos": [next(photos) for _ in question.photos],
-        }
-        for question in questions
     ]
 
 

@@ -1,6 +1,6 @@
 """The queue, and the answers to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from flask import Blueprint
@@ -8,28 +8,22 @@ from pydantic import Field
 
 from photoclass_plugin.api import Library
 from photoclass_plugin.records import NONE
-from photoclass_plugin.reports import Queue, Receipt
-from photoclass_plugin.web.messages import (
-    Message,
-    PhotoId,
-    Request,
-    SearchText,
-    questions_json,
-    unwritten,
-)
+from photoclass_plugin.reports import Question, Queue, Receipt
+from photoclass_plugin.web import messages
+from photoclass_plugin.web.messages import Message, PhotoId, Request, SearchText
 from photoclass_plugin.web.session import session
 
 routes = Blueprint("reviewing", __name__)
 
 
-class Asking(Message):
+class QueueRequest(Message):
     search: SearchText = ""
     limit: int = Field(default=20, ge=1, le=100)
     shown: tuple[tuple[PhotoId, str], ...] = ()
     pile: tuple[str, str] | None = None
 
 
-class Drawing(Message):
+class SpotCheckRequest(Message):
     limit: int = Field(ge=1, le=100)
 
 
@@ -52,20 +46,20 @@ class Check(Request):
     """None is "either is fine"."""
 
 
-class Undoing(Request):
+class Undo(Request):
     entry: str
     """The key of the request to undo."""
 
 
 @routes.post("/queue")
 def queue() -> dict[str, Any]:
-    asked = Asking.received()
+    asked = QueueRequest.received()
     return _queue_json(session().library.queue(asked.search, limit=asked.limit, shown=asked.shown))
 
 
 @routes.post("/grid")
 def grid() -> dict[str, Any]:
-    asked = Asking.received()
+    asked = QueueRequest.received()
     pile = asked.pile and (asked.pile[0], None if asked.pile[1] == NONE else asked.pile[1])
     found = session().library.grid(asked.search, limit=asked.limit, pile=pile, shown=asked.shown)
     return _queue_json(found.queue) | {
@@ -76,8 +70,8 @@ def grid() -> dict[str, Any]:
 
 @routes.post("/draw")
 def draw() -> dict[str, Any]:
-    drawn = session().library.draw_spot_checks(Drawing.received().limit)
-    return {"questions": questions_json(drawn)}
+    drawn = session().library.draw_spot_checks(SpotCheckRequest.received().limit)
+    return {"questions": _questions_json(drawn)}
 
 
 @routes.post("/answer")
@@ -104,15 +98,27 @@ def check() -> dict[str, Any]:
 
 @routes.post("/undo")
 def undo() -> dict[str, Any]:
-    asked, here = Undoing.received(), session()
+    asked, here = Undo.received(), session()
     return here.run(
         asked.key,
-        lambda library: {"warning": unwritten(library.withdraw(here.recall(asked.entry)))},
+        lambda library: {"warning": messages.unwritten(library.withdraw(here.recall(asked.entry)))},
     )
 
 
+def _questions_json(questions: Sequence[Question]) -> list[dict[str, Any]]:
+    photos = iter(messages.photos_json([photo for each in questions for photo in each.photos]))
+    return [
+        {
+            "facet": question.facet,
+            "reason": question.reason,
+            "photos": [next(photos) for _ in question.photos],
+        }
+        for question in questions
+    ]
+
+
 def _queue_json(queue: Queue) -> dict[str, Any]:
-    questions = questions_json(queue.questions)
+    questions = _questions_json(queue.questions)
     return {"questions": questions, "waiting": queue.waiting, "notes": queue.notes}
 
 
@@ -121,6 +127,6 @@ def _undoable(asked: Request, give: Callable[[Library], Receipt]) -> dict[str, A
 
     def work(library: Library) -> dict[str, Any]:
         here.remember(asked.key, receipt := give(library))
-        return {"count": receipt.report.relabelled, "warning": unwritten(receipt.report)}
+        return {"count": receipt.report.relabelled, "warning": messages.unwritten(receipt.report)}
 
     return here.run(asked.key, work)

@@ -1,28 +1,53 @@
-"""What the requests of one served page share."""
+"""What the requests of one served page share: the library, running jobs, and undo entries."""
 
+import logging
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
 from flask import current_app
 
 from photoclass_plugin.api import Library
-from photoclass_plugin.errors import PhotoclassError
+from photoclass_plugin.errors import PhotoclassError, cause_of
 from photoclass_plugin.reports import Receipt
-from photoclass_plugin.web.jobs import Jobs
 
 UNDOABLE_LABELS = 20_000
+Work = Callable[[Library], dict[str, Any]]
+
+PATIENCE = 0.5  # Seconds that a request waits for its job.
+KEPT = 500  # Finished jobs whose results are kept.
+GRACE = 5.0  # Seconds that closing waits for all jobs.
 
 
 class Session:
     def __init__(self, library: Library) -> None:
-        self.library, self._jobs = library, Jobs()
+        self.library = library
+        self._jobs: dict[str, _Job] = {}
         self._undo_entries: dict[str, Receipt] = {}
-        self._lock = threading.Lock()
+        self._lock, self._closing = threading.Lock(), threading.Event()
 
-    def run(self, key: str, work: Callable[[Library], dict[str, Any]]) -> dict[str, Any]:
-        """As a job, whose progress the page can ask for."""
-        return self._jobs.run(key, lambda progress: work(self.library.reporting_to(progress)))
+    def run(self, key: str, work: Work) -> dict[str, Any]:
+        """Does the work on a thread of its own. The result, or after a short wait the progress.
+
+        The page sends a request again, with the same key, until it has the result. So a request
+        whose reply was lost is not carried out twice. One that failed is tried anew.
+        """
+        with self._lock:
+            if key not in self._jobs:
+                for old in [old for old, job in self._jobs.items() if not job.is_alive()][:-KEPT]:
+                    del self._jobs[old]
+                self._jobs[key] = _Job(work, self.library, self._closing)
+                self._jobs[key].start()
+            job = self._jobs[key]
+        job.join(PATIENCE)
+        if job.is_alive():
+            return {"running": job.progress}
+        if job.result is None:
+            with self._lock:
+                self._jobs.pop(key, None)
+            raise PhotoclassError(job.error)
+        return job.result
 
     def remember(self, key: str, receipt: Receipt) -> None:
         """The newest answer can always be undone, and older ones as far as they are small."""
@@ -39,9 +64,36 @@ class Session:
         raise PhotoclassError("That is too long ago to undo. Relabel the photos in Browse.")
 
     def close(self) -> None:
-        self._jobs.close()
+        """A job that is cut short loses nothing: the next scan finishes its writes."""
+        self._closing.set()
+        deadline = time.monotonic() + GRACE
+        for job in list(self._jobs.values()):
+            job.join(max(0, deadline - time.monotonic()))
 
 
 def session() -> Session:
     """That of the request being served."""
     return current_app.extensions["session"]
+
+
+class _Job(threading.Thread):
+    def __init__(self, work: Work, library: Library, closing: threading.Event) -> None:
+        super().__init__(daemon=True)
+        self._work, self._library, self._closing = work, library, closing
+        self.progress: dict[str, Any] = {}
+        self.result: dict[str, Any] | None = None
+        self.error = ""
+
+    def run(self) -> None:
+        try:
+            self.result = self._work(self._library.reporting_to(self._advance))
+        except (PhotoclassError, OSError) as error:
+            self.error = cause_of(error)
+        except Exception as error:
+            logging.getLogger(__name__).exception("A job of the review page failed")
+            self.error = f"photoclass met a fault, and printed its details: {error}"
+
+    def _advance(self, task: str, done: int, total: int | None) -> None:
+        if self._closing.is_set():
+            raise PhotoclassError("photoclass is stopping.")
+        self.progress = {"task": task, "done": done, "total": total}

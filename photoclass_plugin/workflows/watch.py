@@ -85,18 +85,15 @@ class _Daemon:
 
     def run(self) -> None:
         with self._events:
-            self._loop()
-
-    def _loop(self) -> None:
-        self._rescan(first=True)
-        self._options.retry_unreadable = False
-        while not self._stop.wait(TICK):
-            try:
-                self._step(time.monotonic())
-            except (PhotoclassError, OSError) as error:
-                # Such as a mistyped config or a full disk: say so, and try again later.
-                self._on_report(Report(notes=[str(error)]))
-                self._rescan_at = self._learn_at = time.monotonic() + AFTER_A_FAULT
+            self._rescan(first=True)
+            self._options.retry_unreadable = False
+            while not self._stop.wait(TICK):
+                try:
+                    self._step(time.monotonic())
+                except (PhotoclassError, OSError) as error:
+                    # Such as a mistyped config or a full disk: say so, and try again later.
+                    self._on_report(Report(notes=[str(error)]))
+                    self._rescan_at = self._learn_at = time.monotonic() + AFTER_A_FAULT
 
     def _step(self, now: float) -> None:
         if now >= self._look_around_at:
@@ -112,7 +109,7 @@ class _Daemon:
         if scope := scope | self._events.take():
             self._scan(scope)
         elif now >= max(self._busy_at + IDLE_AFTER, self._learn_at) and not self._delay.any():
-            self._learn()  # It writes all that is pending.
+            self._learn()  # Not while sidecars are delayed: learning would write them.
 
     def _roots(self) -> list[str]:
         with self._space.catalog.read() as db:

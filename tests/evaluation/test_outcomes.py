@@ -9,8 +9,7 @@ from sklearn.metrics import confusion_matrix, recall_score
 
 from photoclass_plugin.forest.estimator import ForestClassifier
 from photoclass_plugin.records import Facet
-from photoclass_plugin.research.evaluation.outcomes import GLOBAL, LOCAL, SIZED, Outcomes
-from photoclass_plugin.research.evaluation.samples import Sample
+from photoclass_plugin.research.evaluation.outcomes import GLOBAL, LOCAL, SIZED, Outcomes, Sample
 from photoclass_plugin.research.evaluation.trials import Trial
 from tests.forest.samples import overlapping
 
@@ -26,7 +25,7 @@ def sample_of(y):
 def outcomes():
     forest = ForestClassifier(15, random_state=0).fit(*overlapping(300)).forest_
     X, y = overlapping(400, seed=1)
-    return Outcomes(sample_of(y), forest, X, {}, np.zeros(5, bool))
+    return Outcomes(sample_of(y), forest, X, dict.fromkeys("abcde", ""))
 
 
 def test_the_measures_are_scikit_learns(outcomes):

@@ -9,6 +9,7 @@ import pytest
 import tifffile
 from PIL import Image
 
+from photoclass_plugin.export.xmp.embedding.embedder import suits
 from photoclass_plugin.media.decode import load
 from tests.xmp.kit import OUTDOOR, exiftool, names, packet, picture, sidecar_of
 
@@ -101,7 +102,7 @@ def test_the_mpf_index_stays_true(embedder, tmp_path, shared, name):
 
 
 def test_every_real_file_takes_its_keyword_and_keeps_its_picture(embedder, tmp_path, shared):
-    sources = [file for file in (shared / "wild/odd").glob("[!x]*") if embedder.suits(file)]
+    sources = [file for file in (shared / "wild/odd").glob("[!x]*") if suits(file)]
     assert sources
     for source in sources:
         photo = shutil.copyfile(source, tmp_path / source.name)

@@ -11,11 +11,9 @@ from photoclass_plugin.encoders.networks import DINOV2
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.features.blank import is_blank
 from photoclass_plugin.models.bounds import error_interval
-from photoclass_plugin.models.classifier import Vectors
 from photoclass_plugin.models.model import FacetModel, Model
 from photoclass_plugin.records import Facet
-from photoclass_plugin.research.evaluation.outcomes import Outcomes, Rejection, share
-from photoclass_plugin.research.evaluation.samples import Sample, categories
+from photoclass_plugin.research.evaluation.outcomes import Outcomes, Rejection, Sample, share
 from photoclass_plugin.research.evaluation.tables import Cell, Table, number
 from photoclass_plugin.research.evaluation.trials import Study
 from photoclass_plugin.research.training.labels import Example, Labels
@@ -38,13 +36,9 @@ class FacetEvaluation:
         inputs = dict(sample.vectors)
         if part.head:
             inputs[DINOV2.name] = part.head.features(inputs[DINOV2.name])
-        outcomes = Outcomes(
-            sample,
-            part.forest,
-            replace(sample, vectors=inputs).columns(part.inputs),
-            {name: part.plain_words(name) for name in part.feature_names},
-            categories(part.feature_names, part.inputs),
-        )
+        columns = replace(sample, vectors=inputs).columns(part.inputs)
+        words = {name: part.plain_words(name) for name in part.feature_names}
+        outcomes = Outcomes(sample, part.forest, columns, words)
         guesses = zip(is_blank(sample.vectors["detail"]), part.guess(sample.vectors), strict=True)
         refusals = [BLANK if blank else guess.refusal for blank, guess in guesses]
         return cls(outcomes, list(part.thresholds(max_error).values()), refusals)
@@ -125,7 +119,7 @@ class FacetEvaluation:
         ]
 
     def as_json(self) -> dict[str, object]:
-        classes = self.facet.classes
+        classes, confusion = self.facet.classes, self.outcomes.confusion().tolist()
 
         def numbers(figures: Mapping[str, float]) -> dict[str, float | None]:
             return {k: v if isinstance(v, int) else number(v) for k, v in figures.items()}
@@ -140,9 +134,7 @@ class FacetEvaluation:
                 name: numbers(self.figures(index) | {"threshold": self.thresholds[index]})
                 for index, name in enumerate(classes)
             },
-            "confusion": dict(
-                zip(classes, map(by_class, self.outcomes.confusion().tolist()), strict=True)
-            ),
+            "confusion": dict(zip(classes, map(by_class, confusion), strict=True)),
             "rejection": [
                 numbers({"rate": r.rate, "threshold": r.threshold, **self._overall(r)})
                 | {"classes": by_class(self.outcomes.accuracy(r.kept))}
@@ -188,7 +180,7 @@ def examples_for(model: Model, labels: Labels) -> tuple[list[Example], list[str]
         alike = [facet for facet in free if set(labels.facets[column]) & set(facet.classes)]
         if alike and (len(labels.facets) == 1 or {*labels.facets[column]} <= {*alike[0].classes}):
             columns[column] = alike[0]
-    examples, strangers = [], dict[str, list[str]]()
+    examples, unknown = [], dict[str, list[str]]()
     for example in labels.examples:
         classes = {}
         for column in columns.keys() & example.classes.keys():
@@ -196,7 +188,7 @@ def examples_for(model: Model, labels: Labels) -> tuple[list[Example], list[str]
             if names[0] in facet.classes:
                 classes[facet.name] = names
             else:
-                strangers.setdefault(facet.name, []).append(names[0])
+                unknown.setdefault(facet.name, []).append(names[0])
         if classes:
             examples.append(replace(example, classes=classes))
     if not examples:
@@ -209,19 +201,8 @@ def examples_for(model: Model, labels: Labels) -> tuple[list[Example], list[str]
     return examples, notes + [
         f"Images left out for a class that the model lacks: {len(names)}, "
         f"in {_listed({facet: sorted(set(names))})}."
-        for facet, names in strangers.items()
+        for facet, names in unknown.items()
     ]
-
-
-def evaluate_facets(
-    model: Model, examples: Sequence[Example], vectors: Vectors, max_error: float
-) -> dict[str, FacetEvaluation]:
-    samples = ((part, Sample.of(part.facet, examples, vectors)) for part in model.parts)
-    return {
-        part.facet.name: FacetEvaluation.measure(part, sample, max_error)
-        for part, sample in samples
-        if sample.paths
-    }
 
 
 def _listed(facets: Mapping[str, Sequence[str]]) -> str:

@@ -1,24 +1,65 @@
-"""A forest's answers on labelled images, and the papers' measures of them.
+"""Labelled images numbered by class, a forest's answers on them, and the papers' measures.
 
 A share of no images is NaN.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
+from photoclass_plugin.features.groups import is_category
 from photoclass_plugin.forest.forest import Forest
 from photoclass_plugin.forest.importance import Importance, importance
 from photoclass_plugin.forest.rejection import LocalRule
-from photoclass_plugin.research.evaluation.samples import Sample
+from photoclass_plugin.models.classifier import Vectors, take_rows
+from photoclass_plugin.records import Facet
+from photoclass_plugin.research.training.labels import Example, numbered
 
-GLOBAL, LOCAL, SIZED = "Global rule", "Local rule", "Local rule with leaf size"
+RULES = GLOBAL, LOCAL, SIZED = "Global rule", "Local rule", "Local rule with leaf size"
 SIZED_RULE = LocalRule(0, large_leaf=100, small_leaf=10)
 
 IMPORTANCE_TREES, IMPORTANCE_IMAGES = 25, 2000
 """Importance tries every feature at every node, and more than these hardly changes it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The images that have one of a facet's classes."""
+
+    facet: Facet
+    paths: Sequence[Path]
+    truth: np.ndarray
+    """(images,): the first label."""
+    allowed: np.ndarray
+    """(images, classes) bool: either label of a borderline image."""
+    vectors: Vectors
+
+    @classmethod
+    def of(cls, facet: Facet, examples: Sequence[Example], vectors: Vectors) -> "Sample":
+        rows, truth, allowed = numbered(facet, examples)
+        paths = [examples[row].path for row in rows]
+        return cls(facet, paths, truth, allowed, take_rows(vectors, rows))
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.truth, minlength=len(self.facet.classes))
+
+    def columns(self, groups: Sequence[str]) -> np.ndarray:
+        return np.hstack([self.vectors[group] for group in groups], dtype=np.float32)
+
+    def split(self, to_train: np.ndarray, seed: int) -> tuple["Sample", "Sample"]:
+        """So many random images of each class, and all the others."""
+        random, training = np.random.default_rng(seed), np.zeros(len(self.truth), bool)
+        for index, count in enumerate(to_train):
+            training[random.permutation(np.flatnonzero(self.truth == index))[:count]] = True
+        return self._take(np.flatnonzero(training)), self._take(np.flatnonzero(~training))
+
+    def _take(self, rows: np.ndarray) -> "Sample":
+        paths, vectors = [self.paths[row] for row in rows], take_rows(self.vectors, rows)
+        return Sample(self.facet, paths, self.truth[rows], self.allowed[rows], vectors)
 
 
 @dataclass(frozen=True)
@@ -38,7 +79,6 @@ class Outcomes:
     columns: np.ndarray
     features: Mapping[str, str]
     """Each column's name, and its meaning in plain words."""
-    categorical: np.ndarray
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -112,7 +152,8 @@ class Outcomes:
     def importance(self) -> Importance:
         rows = np.random.default_rng(0).permutation(len(self.columns))[:IMPORTANCE_IMAGES]
         trees = self.forest.first(IMPORTANCE_TREES)
-        return importance(trees, self.columns[rows], self.sample.truth[rows], self.categorical)
+        categorical = np.array([is_category(name) for name in self.features])
+        return importance(trees, self.columns[rows], self.sample.truth[rows], categorical)
 
     @cached_property
     def _local_sureness(self) -> dict[str, np.ndarray]:

@@ -54,7 +54,7 @@ def svg(draw: Callable[[Outcomes], Figure], outcomes: Outcomes) -> str:
 
 
 def accuracy_by_size(outcomes: Outcomes) -> Figure:
-    figure, (axes,) = _panels([""], "Trees", "Accuracy")
+    figure, (axes,) = _subplots([""], "Trees", "Accuracy")
     accuracy = outcomes.accuracy_by_size
     for index, colour in _drawn(outcomes).items():
         sizes, dot = np.arange(1, len(accuracy) + 1), "o" if len(accuracy) == 1 else ""
@@ -67,21 +67,21 @@ def accuracy_by_size(outcomes: Outcomes) -> Figure:
 
 
 def accuracy_by_rejection(outcomes: Outcomes) -> Figure:
-    figure, panels = _panels(_names(outcomes), "Rejected", "Accuracy on the rest")
+    figure, subplots = _subplots(_names(outcomes), "Rejected", "Accuracy on the rest")
     for rule, (colour, dashes) in RULES.items():
         rejected, accuracy = outcomes.sweep(_thresholds(outcomes, rule), rule)
-        for axes, index in zip(panels, _drawn(outcomes), strict=True):
+        for axes, index in zip(subplots, _drawn(outcomes), strict=True):
             shown = rejected[:, index] <= MOST_REJECTED  # Past that, few images make a ragged line.
             axes.plot(rejected[shown, index], accuracy[shown, index], dashes, color=colour)
             axes.set_xlim(0, MOST_REJECTED)
-    _legend(figure, panels[0].lines, list(RULES))
+    _legend(figure, subplots[0].lines, list(RULES))
     return _within_shares(figure)
 
 
 def rejection_by_threshold(outcomes: Outcomes) -> Figure:
-    figure, panels = _panels(list(RULES), "Threshold: accuracy of the leaf", "Rejected")
-    panels[0].set_xlabel("Threshold: share of the vote")
-    for axes, rule in zip(panels, RULES, strict=True):
+    figure, subplots = _subplots(list(RULES), "Threshold: accuracy of the leaf", "Rejected")
+    subplots[0].set_xlabel("Threshold: share of the vote")
+    for axes, rule in zip(subplots, RULES, strict=True):
         thresholds = _thresholds(outcomes, rule)
         rejected, _ = outcomes.sweep(thresholds, rule)
         for index, colour in _drawn(outcomes).items():
@@ -89,7 +89,7 @@ def rejection_by_threshold(outcomes: Outcomes) -> Figure:
         start = np.floor(10 * np.quantile(outcomes.sureness(rule), 0.002)) / 10
         axes.set(xlim=(min(start, 0.9), 1), ylim=(-0.01, 1.01))
         axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
-    _legend(figure, panels[0].lines, _names(outcomes))
+    _legend(figure, subplots[0].lines, _names(outcomes))
     return figure
 
 
@@ -133,18 +133,20 @@ def _names(outcomes: Outcomes) -> list[str]:
     return [outcomes.sample.facet.classes[index] for index in _drawn(outcomes)]
 
 
-def _panels(titles: Sequence[str], across: str, up: str) -> tuple[Figure, list[Axes]]:
+def _subplots(titles: Sequence[str], across: str, up: str) -> tuple[Figure, list[Axes]]:
     columns, rows = min(len(titles), 3), math.ceil(len(titles) / 3)
     figure = Figure(figsize=(WIDTH, 0.4 + 3 * rows), layout="constrained")
-    panels: list[Axes] = []
+    subplots: list[Axes] = []
     for place, title in enumerate(titles):
-        axes = figure.add_subplot(rows, columns, place + 1, sharey=panels[0] if panels else None)
+        axes = figure.add_subplot(
+            rows, columns, place + 1, sharey=subplots[0] if subplots else None
+        )
         axes.set(title=title, xlabel=across, ylabel="" if place % columns else up)
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        panels.append(axes)
-    return figure, panels
+        subplots.append(axes)
+    return figure, subplots
 
 
 def _legend(figure: Figure, handles: Sequence, labels: Sequence[str]) -> None:

@@ -1,25 +1,29 @@
 """The HTML report: one file, with its plots and thumbnails inside, and no script."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from base64 import b64encode
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import jinja2
 import numpy as np
 from markupsafe import Markup
 
+from photoclass_plugin.errors import FileError
+from photoclass_plugin.media.thumbnails import render
 from photoclass_plugin.research.evaluation import plots
 from photoclass_plugin.research.evaluation.assessment import Evaluation, FacetEvaluation
 from photoclass_plugin.research.evaluation.experiments import Experiments
 from photoclass_plugin.research.evaluation.outcomes import SIZED_RULE, Outcomes
 from photoclass_plugin.research.evaluation.tables import Table, cell_text
 from photoclass_plugin.research.evaluation.trials import Study
+from photoclass_plugin.workers import Workers
 
 GALLERY_SIZE = 24
 MASKED_SHOWN = 8
-
-Thumbnails = Callable[[Iterable[Path]], Mapping[Path, str]]
-"""Data URLs for those of the files that can still be read."""
+THUMBNAIL_SIDE = 240
 
 PLOTS = {
     plots.accuracy_by_size: (
@@ -88,7 +92,7 @@ class Section:
         return Table("The most masked features", headings, rows) if rows else None
 
 
-def render_report(result: Evaluation | Experiments, labels: Path, thumbnails: Thumbnails) -> str:
+def render_report(result: Evaluation | Experiments, labels: Path) -> str:
     if isinstance(result, Evaluation):
         title = f"Evaluation of the model {result.model}"
         sections = [_facet_section(facet, result.max_error) for facet in result.facets.values()]
@@ -109,8 +113,19 @@ def render_report(result: Evaluation | Experiments, labels: Path, thumbnails: Th
         labels=labels.resolve().name,
         result=result,
         sections=sections,
-        thumbnails=thumbnails(shown),
+        thumbnails=_thumbnails(shown),
     )
+
+
+def _thumbnails(paths: Iterable[Path]) -> dict[Path, str]:
+    """Data URLs for those of the files that can still be read."""
+    found = {}
+    with Workers() as workers:
+        for path, future in workers.stream(partial(render, side=THUMBNAIL_SIDE), map(str, paths)):
+            with suppress(FileError, OSError):
+                jpeg, _ = future.result()
+                found[Path(path)] = f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
+    return found
 
 
 def _facet_section(facet: FacetEvaluation, max_error: float) -> Section:

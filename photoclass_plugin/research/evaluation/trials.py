@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from photoclass_plugin.features.groups import feature_names, plain_words
+from photoclass_plugin.features.groups import feature_names, is_category, plain_words
 from photoclass_plugin.forest.estimator import ForestClassifier
-from photoclass_plugin.research.evaluation.outcomes import Outcomes
-from photoclass_plugin.research.evaluation.samples import Sample, categories
+from photoclass_plugin.research.evaluation.outcomes import Outcomes, Sample
 from photoclass_plugin.research.evaluation.tables import Table
 from photoclass_plugin.workers import affordable_workers
 
@@ -51,14 +50,14 @@ class Trial:
     def run(self, groups: Sequence[str], **settings: Any) -> Outcomes:
         """Grows a ForestClassifier with these settings, and puts the test images to it."""
         names = [name for group in groups for name in feature_names(group)]
-        categorical = categories(names, groups)
+        categorical = np.array([is_category(name) for name in names])
         estimator = ForestClassifier(
             categorical=categorical, n_jobs=affordable_workers(), random_state=self.seed, **settings
         )
         forest = estimator.fit(self.training.columns(groups), self.training.truth).forest_
         self.step()
         words = {name: plain_words(name) for name in names}
-        return Outcomes(self.test, forest, self.test.columns(groups), words, categorical)
+        return Outcomes(self.test, forest, self.test.columns(groups), words)
 
     @property
     def sizes(self) -> str:

@@ -43,7 +43,7 @@ class FacetData:
 
 
 def fit_facet(
-    data: FacetData, settings: Settings, step: Callable[[], None] = lambda: None
+    data: FacetData, settings: Settings, step: Callable[[], None]
 ) -> tuple[FacetModel, HeldOut]:
     """Grows a forest without each fold, to measure, then one on it all. Calls `step` for each."""
     estimator = make_estimator(settings, data.facet)
@@ -51,23 +51,20 @@ def fit_facet(
     image_folds, by_source = deal_images(data.truth, data.sources, settings.seed)
     copies = len(data.variants)
     vectors = {g: np.concatenate([v[g] for v in data.variants]) for g in settings.groups}
-    y, folds, images = (
-        np.tile(values, copies) for values in (data.truth, image_folds, np.arange(len(data.truth)))
-    )
+    y, folds, images = np.tile([data.truth, image_folds, np.arange(len(data.truth))], copies)
 
     head, teaches = None, np.ones(len(y), bool)
     if DINOV2.name in vectors:
-        heads = _Heads(
-            vectors[DINOV2.name], y, np.tile(data.allowed, (copies, 1)), copies, settings
-        )
+        allowed = np.tile(data.allowed, (copies, 1))
+        heads = _Heads(vectors[DINOV2.name], y, allowed, copies, settings.head_looseness)
         head, logits = heads.fit(np.ones(len(y), bool)), heads.unseen_logits(folds)
         columns = taught = _side_by_side(vectors | {DINOV2.name: features_of(logits)})
         if settings.graded_vote:
-            if by_source:  # One odd source would teach the trees to move a border for all.
+            if by_source:  # Held out whole, one odd source would shift the trees' border for all.
                 at_random, _ = deal_images(data.truth, [""] * len(data.truth), settings.seed)
                 logits = heads.unseen_logits(np.tile(at_random, copies))
             taught = _side_by_side(vectors | {DINOV2.name: features_of(_shaken(logits, settings))})
-            teaches = _not_second_label(logits.argmax(axis=1), y, heads.allowed)
+            teaches = _not_second_label(logits.argmax(axis=1), y, allowed)
     else:
         columns = taught = _side_by_side(vectors)
     rule = local_rule(settings)
@@ -88,14 +85,8 @@ def fit_facet(
         shares[held] = forest.vote(columns[held])
         if rule:
             refused[held] = rule.rejects(forest, columns[held])
-    held_out = HeldOut(
-        data.images,
-        data.truth,
-        data.allowed,
-        shares.reshape(copies, len(data.truth), -1),
-        refused.reshape(copies, -1),
-        by_source,
-    )
+    by_variant = shares.reshape(copies, len(data.truth), -1), refused.reshape(copies, -1)
+    held_out = HeldOut(data.images, data.truth, data.allowed, *by_variant, by_source)
     novelty = None
     if settings.reject_unknown:
         novelty = Novelty.fit(novelty_rows(settings.groups, vectors), y, images, seed=settings.seed)
@@ -121,11 +112,10 @@ def make_estimator(settings: Settings, facet: Facet) -> ForestClassifier:
     """For the columns of `settings.groups`, and classes numbered in the facet's order."""
     classes, first = facet.classes, settings.first_class
     priors = settings.priors if isinstance(settings.priors, dict) else {}
+    shipped = SHIPPED_CLASSES.get(facet.name, ())
     mistaken = [name for row in settings.costs.values() for name in row]
     for name in filter(None, [first, *priors, *settings.library_mix, *settings.costs, *mistaken]):
-        if name not in classes and (
-            name == first or name not in SHIPPED_CLASSES.get(facet.name, ())
-        ):
+        if name not in classes and (name == first or name not in shipped):
             raise PhotoclassError(
                 f"The recipe does not fit the facet {facet.name}. {unknown('class', name, classes)}"
                 " Put a setting that is for one facet under [facets.NAME]."
@@ -143,11 +133,7 @@ def make_estimator(settings: Settings, facet: Facet) -> ForestClassifier:
     return ForestClassifier(
         n_trees=settings.trees,
         criterion=settings.criterion,
-        priors=(
-            settings.priors
-            if isinstance(settings.priors, str)
-            else _for_each_class(settings.priors, facet) or "equal"
-        ),
+        priors="data" if settings.priors == "data" else _for_each_class(priors, facet) or "equal",
         costs=costs,
         max_features=settings.features_per_split,
         bootstrap=settings.bootstrap,
@@ -187,7 +173,7 @@ class _Heads:
     y: np.ndarray
     allowed: np.ndarray
     copies: int
-    settings: Settings
+    C: float
 
     def fit(self, rows: np.ndarray) -> Head:
         """Every class weighs the same, and all the variants of an image weigh as one."""
@@ -195,9 +181,7 @@ class _Heads:
         counts = np.bincount(y)
         targets = np.where(np.eye(len(counts), dtype=bool)[y], 1, allowed * SECOND_LABEL_WEIGHT)
         targets *= (counts.mean() / counts[y] / targets.sum(axis=1) / self.copies)[:, None]
-        return Head.fit(
-            self.vectors[rows], targets, self.settings.head_looseness, patch_penalty=PATCH_PENALTY
-        )
+        return Head.fit(self.vectors[rows], targets, self.C, patch_penalty=PATCH_PENALTY)
 
     def unseen_logits(self, folds: np.ndarray) -> np.ndarray:
         """Each row's from a head fitted without its fold.

@@ -7,9 +7,10 @@ a tree that minimises its expected cost names class j with just the probability 
 share of the vote then estimates that probability.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.stats import qmc
-from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
 from photoclass_plugin.forest.estimator import ForestClassifier
@@ -28,9 +29,7 @@ def grow_graded(
     stakes = -1 / np.log(draws.clip(1e-6, 1 - 1e-6))
     seeds = random.integers(2**31 - 1, size=estimator.n_trees)
     voters = [
-        clone(estimator).set_params(
-            n_trees=1, n_jobs=1, costs=costs * stake[:, None], random_state=seed
-        )
+        replace(estimator, n_trees=1, n_jobs=1, costs=costs * stake[:, None], random_state=seed)
         for stake, seed in zip(stakes, seeds, strict=True)
     ]
     Parallel(estimator.n_jobs, prefer="threads")(delayed(v.fit)(X, y, images) for v in voters)

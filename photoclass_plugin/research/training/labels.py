@@ -9,16 +9,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from photoclass_plugin.config import check_name
 from photoclass_plugin.errors import PhotoclassError, cause_of
 from photoclass_plugin.media.formats import is_image
+from photoclass_plugin.records import Facet
 
 SHIPPED_CLASSES = {"kind": ("photo", "graphic", "text"), "scene": ("indoor", "outdoor", "close-up")}
 PATH_HEADINGS = ("path", "file", "filename", "filepath", "image")
 NOT_FACETS = ("source", "set", "note", "notes", "comment", "comments", "remarks")
 SEPARATORS = ",;\t"
 MAX_FILE_BYTES = 256 << 20
-MAX_NAME_LENGTH = 64
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,14 @@ def read_labels(path: Path) -> Labels:
     return Labels({facet: ordered_classes(facet, found[facet]) for facet in found}, examples)
 
 
+def numbered(facet: Facet, examples: Sequence[Example]) -> tuple[np.ndarray, ...]:
+    """The places of the examples that have one of the classes, and their `truth` and `allowed`."""
+    labels = [example.classes.get(facet.name, ("",)) for example in examples]
+    rows = np.flatnonzero([names[0] in facet.classes for names in labels])
+    truth = np.array([facet.classes.index(labels[row][0]) for row in rows])
+    return rows, truth, np.array([[name in labels[row] for name in facet.classes] for row in rows])
+
+
 def _from_folders(root: Path) -> Iterator[Example]:
     images = {
         folder: list(_images_under(folder))
@@ -87,7 +97,7 @@ def _from_csv(path: Path) -> Iterator[Example]:
     except UnicodeDecodeError:
         raise ValueError('this is not UTF-8 text. Save it as "CSV UTF-8".') from None
     header, rows = _table(text)
-    path_column = _path_column(header)
+    path_column = next(name for name in PATH_HEADINGS if name in header)
     for line, row in rows:
         if [_folded(cell) for cell in row] == header:
             continue  # Files joined end to end repeat it.
@@ -116,10 +126,6 @@ def _table(text: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
     )
 
 
-def _path_column(header: list[str]) -> str:
-    return next(name for name in PATH_HEADINGS if name in header)
-
-
 def _example(folder: Path, header: list[str], path_column: str, row: list[str]) -> Example | None:
     row = [cell.strip() for cell in row]
     if any(row[len(header) :]):
@@ -134,10 +140,10 @@ def _example(folder: Path, header: list[str], path_column: str, row: list[str]) 
         if column and column not in NOT_FACETS and column not in PATH_HEADINGS
         if (names := [_name(part) for part in cell.split("|") if part.strip()])
     }
-    if classes and not file:
-        raise ValueError("a label without a path")
     if not classes:
         return None
+    if not file:
+        raise ValueError("a label without a path")
     image = folder / os.path.expanduser(file.replace("\\", "/"))
     return Example(image, classes, _folded(cells.get("source", "")))
 

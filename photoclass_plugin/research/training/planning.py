@@ -3,10 +3,8 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from photoclass_plugin.config import RESERVED_FACETS
 from photoclass_plugin.errors import PhotoclassError
@@ -15,8 +13,9 @@ from photoclass_plugin.models.calibration import HeldOut
 from photoclass_plugin.models.classifier import Vectors, take_rows
 from photoclass_plugin.models.model import FacetModel, Model
 from photoclass_plugin.records import NONE, Facet, Progress, no_progress
+from photoclass_plugin.research.training import labels
 from photoclass_plugin.research.training.fitting import FOLDS, FacetData, fit_facet, make_estimator
-from photoclass_plugin.research.training.labels import SHIPPED_CLASSES, Example, ordered_classes
+from photoclass_plugin.research.training.labels import SHIPPED_CLASSES, Example
 from photoclass_plugin.research.training.recipes import Recipe
 
 LEAST_IMAGES = FOLDS
@@ -54,14 +53,13 @@ def plan_facets(examples: Sequence[Example], recipe: Recipe) -> tuple[list[Facet
         elif len(enough) > MOST_CLASSES:
             notes.append(f"{name}: a facet may have {MOST_CLASSES} classes, not {len(enough)}.")
         elif enough:
-            teachable[name] = ordered_classes(name, enough)
+            teachable[name] = labels.ordered_classes(name, enough)
     if not teachable:
         raise PhotoclassError(" ".join(["Nothing to train.", *notes]))
-    facets = _parents_first(
-        [Facet(n, c, _parent(n, teachable, recipe)) for n, c in teachable.items()]
-    )
+    facets = [Facet(n, classes, _parent(n, teachable, recipe)) for n, classes in teachable.items()]
+    facets = _parents_first(facets)
     for facet in facets:
-        make_estimator(recipe.settings(facet.name), facet)  # A misfit must not wait for its turn.
+        make_estimator(recipe.settings(facet.name), facet)  # It raises now if the recipe is bad.
     return facets, notes
 
 
@@ -77,23 +75,28 @@ def train_model(
     distinct, notes = without_copies(examples, digests)
     facets, left_out = plan_facets(distinct, recipe)
     notes += left_out
-    forests, grown = len(facets) * (FOLDS + 1), itertools.count(1)
-    progress("Growing forests", 0, forests)
+    step = counting_forests(progress, len(facets) * (FOLDS + 1))
     parts, held_out = [], {}
     for facet in facets:
-        data = _facet_data(facet, distinct, variants)
-        part, held_out[facet.name] = fit_facet(
-            data,
-            recipe.settings(facet.name),
-            lambda: progress("Growing forests", next(grown), forests),
-        )
+        rows, truth, allowed = labels.numbered(facet, distinct)
+        sources = [distinct[row].source for row in rows]
+        vectors = [take_rows(variant, rows) for variant in variants]
+        data = FacetData(facet, rows, truth, allowed, sources, vectors)
+        part, held_out[facet.name] = fit_facet(data, recipe.settings(facet.name), step)
         parts.append(part)
-        if any(data.sources) and not held_out[facet.name].by_source:
+        if any(sources) and not held_out[facet.name].by_source:
             notes.append(
                 f"{facet.name}: nearly all of some class is from one source, so images were held "
                 "out at random. Expect more errors on images from other sources."
             )
     return Trained(Model(name, tuple(parts), recipe.previews), held_out, notes)
+
+
+def counting_forests(progress: Progress, total: int) -> Callable[[], None]:
+    """Shows that none is grown yet. Returns what to call after each."""
+    progress("Growing forests", 0, total)
+    grown = itertools.count(1)
+    return lambda: progress("Growing forests", next(grown), total)
 
 
 def never_accepted(part: FacetModel, held_out: HeldOut, max_error: float) -> Iterator[str]:
@@ -144,21 +147,6 @@ def without_copies(
             f"such as {disputed[0]}."
         )
     return distinct, notes
-
-
-def _facet_data(
-    facet: Facet, examples: Sequence[Example], variants: Sequence[Vectors]
-) -> FacetData:
-    labels = [example.classes.get(facet.name, ("",)) for example in examples]
-    images = np.flatnonzero([names[0] in facet.classes for names in labels])
-    return FacetData(
-        facet,
-        images,
-        np.array([facet.classes.index(labels[image][0]) for image in images]),
-        np.array([[name in labels[image] for name in facet.classes] for image in images]),
-        [examples[image].source for image in images.tolist()],
-        [take_rows(vectors, images) for vectors in variants],
-    )
 
 
 def _parent(

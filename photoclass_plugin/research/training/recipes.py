@@ -18,6 +18,7 @@ NAMED = ("default", "pictorial", "forests-paper", "pictorial-paper")
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Name = Annotated[str, AfterValidator(lambda name: name.strip().lower())]
+Priors = Literal["equal", "data"] | dict[Name, Positive]
 
 
 def _groups(names: Iterable[str]) -> tuple[str, ...]:
@@ -45,9 +46,7 @@ class Settings(Section):
     bootstrap: bool = True
     features_per_split: float = Field(default=1, gt=0, le=1)
     criterion: Literal["gini", "deviance"] = "gini"
-    priors: Annotated[Literal["equal", "data"] | dict[Name, Positive], WrapValidator(_priors)] = (
-        "equal"
-    )
+    priors: Annotated[Priors, WrapValidator(_priors)] = "equal"
     costs: dict[Name, dict[Name, Positive]] = Field(default={})
     pruning: Literal["test-set", "cross-validation", "none"] = "test-set"
     pruning_folds: int = Field(default=10, ge=2, le=100)

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from photoclass_plugin.errors import XmpError
-from photoclass_plugin.export.xmp.embedding import exiftool, offsets
+from photoclass_plugin.export.xmp.embedding import exiftool, safety
 from photoclass_plugin.export.xmp.embedding.exiftool import Refused
-from photoclass_plugin.export.xmp.embedding.verifying import summary
 from photoclass_plugin.export.xmp.files import atomic
 from photoclass_plugin.export.xmp.keywords.lists import read_lists
 from photoclass_plugin.export.xmp.packets.packet import Packet
@@ -52,7 +51,7 @@ def is_safe(tool: exiftool.ExifTool, photo: Path, embedded_before: bool) -> bool
     try:
         packet = editable_packet(blocks).to_bytes()
         with photo.open("rb") as file:
-            if blocks.format not in _FORMATS or not offsets.can_move(file, blocks):
+            if blocks.format not in _FORMATS or not safety.can_move(file, blocks):
                 return False
             plain = blocks.format == "jpeg" and _is_plain_jpeg(file)
     except DAMAGE:
@@ -110,7 +109,7 @@ def _verified_copy(
         raise Unsafe("its content is not of the format that its name says")
     if before.format == "jpeg" and len(new_packet) > _JPEG_ROOM:
         raise Unsafe("its XMP would outgrow the 64 KB that JPEG allows")
-    expected = summary(tool, source, before)
+    expected = safety.summary(tool, source, before)
     packet = folder / "packet"
     packet.write_bytes(_wrapped(new_packet))
     if before.extensions:
@@ -123,12 +122,12 @@ def _verified_copy(
     wanted = Packet(new_packet) if new_packet else Packet()
     if editable_packet(after).values() != wanted.values():
         raise Unsafe("ExifTool did not store the keywords as given; the photo is unchanged")
-    found = summary(tool, result, after)
+    found = safety.summary(tool, result, after)
     if altered := [name for name in expected | found if expected.get(name) != found.get(name)]:
         raise Unsafe(f"embedding would alter its {altered[0]}; the photo is unchanged")
     if before.format == "jpeg":
         with source.open("rb") as old, result.open("r+b") as new:
-            offsets.mend_mpf_size(old, new)
+            safety.mend_mpf_size(old, new)
     return result
 
 
@@ -139,7 +138,7 @@ def _is_plain_jpeg(file: BinaryIO) -> bool:
     return (
         scans.start == 2 + sum(4 + segment.size for segment in segments)
         and sorted(names) == sorted(_USUAL_SEGMENTS.intersection(names))
-        and offsets.jpeg_end(file) == file_size(file)
+        and safety.jpeg_end(file) == file_size(file)
         and read_at(file, scans.end - 2, 2) == b"\xff\xd9"
     )
 

@@ -107,7 +107,8 @@ class Process:
             )
         except OSError as error:
             raise XmpError(f"ExifTool could not be started: {error}") from error
-        self._replies = [_listen(pipe) for pipe in (self.child.stdout, self.child.stderr)]
+        pipes: list[Any] = [self.child.stdout, self.child.stderr]
+        self._replies = [_listen(pipe) for pipe in pipes]
 
     def command(self, arguments: Sequence[str | Path]) -> bytes:
         lines = [*map(os.fsencode, arguments), b"-echo4", b"{ready${status}}", b"-execute", b""]

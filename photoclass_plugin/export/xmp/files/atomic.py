@@ -17,6 +17,7 @@ from typing import BinaryIO
 from photoclass_plugin.errors import XmpError
 from photoclass_plugin.export.xmp.files import permissions
 from photoclass_plugin.export.xmp.packets.packet import MAX_BYTES
+from photoclass_plugin.media.files import hash_file
 
 CHANGED = "another program changed the file meanwhile; it will be tried again"
 _ACCESS = attrgetter("st_uid", "st_gid", "st_mode")
@@ -228,8 +229,7 @@ def _drop_or_restore(file: Path) -> bool:
 
 
 def _digest(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return hash_file(file).hex()
 
 
 def _exchange(temporary: Path, file: Path) -> None:
