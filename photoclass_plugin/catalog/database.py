@@ -90,6 +90,7 @@ def _explaining_faults(file: Path) -> Iterator[None]:
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA temp_store = MEMORY")  # Or each trigger writes to a file.
 
 
 def stored_revision(db: Db) -> str | None:

@@ -27,7 +27,7 @@ class Classes:
 
     def ensure(self, key: str, class_name: str | None = None) -> int:
         """Adds the class, and its facet, if they are new. Only for a write transaction."""
-        if self.find(key, class_name) is None:
+        if (wanted := (key, None if ":" in key else class_name)) not in self._ids:
             _, multiple, word = key.partition(":")
             values = {
                 "facet_id": self.facet_id(key),
@@ -35,7 +35,7 @@ class Classes:
             }
             self._db.execute(insert(classes).prefix_with("OR IGNORE"), values)
             self._load()
-        return self._ids[key, None if ":" in key else class_name]
+        return self._ids[wanted]
 
     def facet_id(self, key: str) -> int:
         """Adds the facet if it is new."""

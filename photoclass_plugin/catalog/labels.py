@@ -126,14 +126,20 @@ class _Changes:
     def add(self, photo_id: int, before: PhotoLabels, stored: _Rows, after: PhotoLabels) -> bool:
         """Returns whether the targets need to hear of it."""
         if before.predictions != after.predictions:
-            old, new = before.predictions, after.predictions
-            rows = (dict(self._prediction_rows(*pair)) for pair in ((old, new), (new, old)))
-            self._compare(predictions, photo_id, *rows)
+            rows = self._prediction_rows(after.predictions, before.predictions)
+            old = {self._known.ensure(k, p.class_name) for k, p in before.predictions.items()}
+            new = {self._known.ensure(k, p.class_name) for k, p in after.predictions.items()}
+            self._compare(predictions, photo_id, dict.fromkeys(old - new, ()), dict(rows))
         if decided := before.answers != after.answers:
             self._compare(answers, photo_id, *map(self._answer_rows, (before, after)))
         if (before.exports, before.conflicts) != (after.exports, after.conflicts):
             self._compare(exports, photo_id, *map(self._export_rows, (before, after)))
-            decided = True
+            unheld = {
+                k: s
+                for k, s in after.exports.items()
+                if s != ExportState.HELD or k in before.exports
+            }
+            decided |= (before.exports, before.conflicts) != (unheld, after.conflicts)
         resolved = {
             self._known.ensure(key, label.class_name): (label.state.value, label.confidence)
             for key, label in after.resolve(self._known.model_facets).items()
@@ -142,7 +148,10 @@ class _Changes:
         if stored == resolved:
             return decided
         self._compare(labels, photo_id, stored, resolved)
-        return decided or self._as_exported(stored) != self._as_exported(resolved)
+        return decided or any(
+            after.export_state(key) != ExportState.HELD
+            for key, *_ in self._as_exported(stored) ^ self._as_exported(resolved)
+        )
 
     def save(self, db: Db) -> None:
         for table, keys in self._deleted.items():
@@ -187,10 +196,11 @@ class _Changes:
             for key in {*photo.exports, *photo.conflicts}
         }
 
-    def _as_exported(self, rows: _Rows) -> set[object]:
+    def _as_exported(self, rows: _Rows) -> set[tuple[Any, ...]]:
         """A new confidence, a new guess under review or a suggestion is not worth a write."""
-        decided = {(at, state) for at, (state, _) in rows.items() if state != State.REVIEW}
-        keys = (
-            self._known.names[at][0] for at, (state, _) in rows.items() if state == State.REVIEW
-        )
-        return {*decided, *(key for key in keys if ":" not in key)}
+        labels = ((*self._known.names[at], state) for at, (state, _) in rows.items())
+        return {
+            (key, state != State.REVIEW and name, state)
+            for key, name, state in labels
+            if state != State.REVIEW or ":" not in key
+        }

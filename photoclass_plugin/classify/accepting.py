@@ -2,7 +2,7 @@
 
 from photoclass_plugin.labels import ExportState, PhotoLabels, Prediction
 from photoclass_plugin.models.active import ActiveModels, Guesses
-from photoclass_plugin.records import OWN_MODEL, SUBJECT, Guess, State, facet_of
+from photoclass_plugin.records import OWN_MODEL, SUBJECT, Guess, facet_of
 
 
 def is_blank(guesses: Guesses) -> bool:
@@ -17,20 +17,20 @@ def take_guesses(
     `classified_by` is the identity of the models that last saw the photo, if any did.
     """
     upgraded = classified_by is not None and models.is_upgrade_from(classified_by)
-    before = _keywords(photo, models) if upgraded else set()
+    before = _keywords(photo) if upgraded else set()
     _take_facets(photo, guesses, models)
     if SUBJECT in guesses:
         _take_subjects(photo, guesses[SUBJECT], models)
-    for key, _ in before ^ _keywords(photo, models) if upgraded else ():
+    for key, _ in before ^ _keywords(photo) if upgraded else ():
         # One facet's label can bring out another's keyword, so the model's are held together.
         held = [SUBJECT] if facet_of(key) == SUBJECT else [f.name for f in models.model.facets]
         for each in held:
             photo.exports.setdefault(each, ExportState.HELD)
 
 
-def _keywords(photo: PhotoLabels, models: ActiveModels) -> set[tuple[str, str | None]]:
-    labels = photo.resolve(models.facets).items()
-    return {(key, label.class_name) for key, label in labels if label.state == State.ACCEPTED}
+def _keywords(photo: PhotoLabels) -> set[tuple[str, str | None]]:
+    accepted = ((key, each) for key, each in photo.predictions.items() if each.accepted)
+    return {(key, each.class_name) for key, each in accepted if not photo.standing_answer(key)}
 
 
 def _take_subjects(photo: PhotoLabels, guess: Guess | None, models: ActiveModels) -> None:
