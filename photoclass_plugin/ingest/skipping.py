@@ -28,7 +28,7 @@ Part = re.Pattern[str] | None
 
 
 class Skipper:
-    """Gives the reason for leaving something out, or None."""
+    """Gives the reason for leaving something out, or None. `exclude` is the config's patterns."""
 
     def __init__(self, exclude: Iterable[str]) -> None:
         spellings = {spelling for pattern in exclude for spelling in _spellings(pattern)}
