@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from photoclass_plugin.research.evaluation.experiments import Experiments as Experiments
     from photoclass_plugin.research.evaluation.tables import Table as Table
     from photoclass_plugin.research.train import Training as Training
-    from photoclass_plugin.workflows.inspect import Features
+    from photoclass_plugin.workflows.inspect import Features as Features
 
 File = str | os.PathLike[str]
 Files = File | Iterable[File]

@@ -1,36 +1,20 @@
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from photoclass_plugin.cli.shared import (
-    SOME_FAILED,
-    FilesArgument,
-    JsonOption,
-    ModelOption,
-    open_library,
-    say_failures,
-    show,
-    show_json,
-)
-from photoclass_plugin.records import State
+from photoclass_plugin.cli import shared
+from photoclass_plugin.cli.shared import FilesArgument, JsonOption, ModelOption, open_library
+from photoclass_plugin.records import Result, State
 
 if TYPE_CHECKING:
-    from photoclass_plugin.records import Result
+    from photoclass_plugin.api import Features
 
 
 def classify(files: FilesArgument, model: ModelOption = None, as_json: JsonOption = False) -> None:
     """Print the labels of files. Touches neither the catalog nor the files."""
-    failed = False
     with open_library(model) as library:
-        for result in library.classify(files):
-            if result.error:
-                failed = True
-                say_failures([(result.path, result.error)])
-            if as_json:
-                show_json(result.as_json())
-            elif not result.error:
-                show(f"{result.path}: {_in_words(result)}")
-    raise typer.Exit(SOME_FAILED if failed else 0)
+        shared.show_each(library.classify(files), as_json, _labels_in_words)
 
 
 def features(
@@ -44,24 +28,17 @@ def features(
     as_json: JsonOption = False,
 ) -> None:
     """Print the named feature values of files."""
-    failed = False
     with open_library() as library:
-        for found in library.features(files, sets or "forests68"):
-            if found.error:
-                failed = True
-                say_failures([(found.path, found.error)])
-            if as_json:
-                show_json(found.as_json())
-            elif not found.error:
-                values = {
-                    name: "missing" if v is None else f"{v:.6g}"
-                    for name, v in found.features.items()
-                }
-                show(str(found.path), *(f"  {name:36} {value}" for name, value in values.items()))
-    raise typer.Exit(SOME_FAILED if failed else 0)
+        shared.show_each(library.features(files, sets or "forests68"), as_json, _features_in_words)
 
 
-def _in_words(result: "Result") -> str:
+def _features_in_words(found: "Features") -> Iterator[str]:
+    yield str(found.path)
+    for name, value in found.features.items():
+        yield f"  {name:36} {'missing' if value is None else format(value, '.6g')}"
+
+
+def _labels_in_words(result: Result) -> Iterator[str]:
     parts = [
         f"{facet}:{label.class_name or 'none'} ({label.confidence:.0%}"
         + (", for review)" if label.state == State.REVIEW else ")")
@@ -69,4 +46,4 @@ def _in_words(result: "Result") -> str:
     ]
     sure = (pair for pair in result.subjects.items() if pair[1].state != State.REVIEW)
     parts += [f"subject:{word} ({label.confidence:.0%})" for word, label in sure]
-    return ", ".join(parts) or "blank, so no label"
+    yield f"{result.path}: {', '.join(parts) or 'blank, so no label'}"

@@ -6,16 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from photoclass_plugin.cli.shared import (
-    SOME_FAILED,
-    JsonOption,
-    ModelOption,
-    open_library,
-    say,
-    say_failures,
-    show,
-    show_json,
-)
+from photoclass_plugin.cli import shared
+from photoclass_plugin.cli.shared import JsonOption, ModelOption, open_library, say, show
 
 if TYPE_CHECKING:
     from photoclass_plugin.api import Evaluation, Experiments, Table
@@ -39,7 +31,7 @@ def evaluate(
     with open_library(model) as library:
         done = library.evaluate(labels, report=report)
     if as_json:
-        show_json(done.as_json())
+        shared.show_json(done.as_json())
     else:
         for name, facet in done.facets.items():
             about = f"Model {done.model}, with thresholds for max_error {done.max_error:g}."
@@ -56,7 +48,7 @@ def experiments(
     with open_library() as library:
         done = library.experiments(labels, report=report)
     if as_json:
-        show_json(done.as_json())
+        shared.show_json(done.as_json())
     else:
         for study in done.studies:
             _show_section(study.title, study.method, study.tables)
@@ -69,9 +61,8 @@ def _show_section(title: str, about: str, tables: Iterable["Table"]) -> None:
         rows = [list(table.headings), *table.text_rows]
         first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
         lines = ("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows)
-        show(
-            table.title, *(f"  {line.rstrip()}" for line in lines), *_wrapped(table.note, "  "), ""
-        )
+        show(table.title, *(f"  {line.rstrip()}" for line in lines))
+        show(*_wrapped(table.note, "  "), "")
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
@@ -80,8 +71,8 @@ def _wrapped(text: str, indent: str = "") -> list[str]:
 
 
 def _finish(done: "Evaluation | Experiments", report: Path | None) -> None:
-    say_failures(done.failed)
+    shared.say_failures(done.failed)
     say(*done.notes)
     if report:
         say(f"Wrote the report to {report}")
-    raise typer.Exit(SOME_FAILED if done.failed else 0)
+    raise typer.Exit(shared.SOME_FAILED if done.failed else 0)

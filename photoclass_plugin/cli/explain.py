@@ -5,16 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from photoclass_plugin.cli.shared import (
-    SOME_FAILED,
-    JsonOption,
-    ModelOption,
-    counted,
-    open_library,
-    say_failures,
-    show,
-    show_json,
-)
+from photoclass_plugin.cli.shared import JsonOption, ModelOption, counted, open_library, show_each
 from photoclass_plugin.records import NONE, State
 
 if TYPE_CHECKING:
@@ -28,14 +19,7 @@ def explain(
 ) -> None:
     """Show why a file gets its labels."""
     with open_library(model) as library:
-        found = library.explain(file)
-    if as_json:
-        show_json(found.as_json())
-    elif not found.error:
-        show(*_in_words(found))
-    if found.error:
-        say_failures([(found.path, found.error)])
-        raise typer.Exit(SOME_FAILED)
+        show_each([library.explain(file)], as_json, _in_words)
 
 
 def _in_words(found: "Explanation") -> Iterator[str]:

@@ -26,11 +26,10 @@ def label(
     if clear and negative:
         raise PhotoclassError("Give --clear or --not, not both.")
     with open_library() as library:
-        report = (
-            library.unlabel(label, files)
-            if clear
-            else library.label(label, files, negative=negative)
-        )
+        if clear:
+            report = library.unlabel(label, files)
+        else:
+            report = library.label(label, files, negative=negative)
     if report.relabelled:
         photos = counted(report.relabelled, "photo")
         if clear:

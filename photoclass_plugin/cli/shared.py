@@ -5,10 +5,10 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -89,6 +89,21 @@ def show_json(value: object) -> None:
 
 def say_failures(failures: Iterable[tuple[Path, str]]) -> None:
     say(*(printable(f"{path}: {cause}") for path, cause in failures))
+
+
+def show_each(results: Iterable[Any], as_json: bool, lines: Callable[..., Iterable[str]]) -> None:
+    """One result for each file, and then the exit status that says whether any has failed."""
+    failed = False
+    for result in results:
+        if result.error:
+            failed = True
+            say_failures([(result.path, result.error)])
+        if as_json:
+            show_json(result.as_json())
+        elif not result.error:
+            show(*lines(result))
+    if failed:
+        raise typer.Exit(SOME_FAILED)
 
 
 def printable(text: str) -> str:

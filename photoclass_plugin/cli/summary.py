@@ -64,14 +64,10 @@ def _label_lines(report: "Report") -> list[str]:
         parts += [f"{waiting[facet]:,} for review"] if waiting[facet] else []
         lines.append(f"  {facet}: {', '.join(parts)}")
     if report.subjects:
-        words = ", ".join(
-            f"{n:,} {word}" for word, n in report.subjects.most_common(SHOWN_SUBJECTS)
-        )
-        more = len(report.subjects) - SHOWN_SUBJECTS
-        lines.append(
-            f"  subject, in {counted(report.with_subject, 'image')}: {words}"
-            + (f", and {counted(more, 'more word')}" if more > 0 else "")
-        )
+        words = [f"{n:,} {word}" for word, n in report.subjects.most_common(SHOWN_SUBJECTS)]
+        if more := len(report.subjects) - len(words):
+            words.append(f"and {counted(more, 'more word')}")
+        lines.append(f"  subject, in {counted(report.with_subject, 'image')}: {', '.join(words)}")
     return lines + ([f"  blank, and so not tagged: {report.blank:,}"] if report.blank else [])
 
 

@@ -33,21 +33,16 @@ def split_subjects(model: Model, labels: Labels) -> tuple[Labels, list[Example],
     ]
     if not columns:
         return labels, [], []
-    typed = [
-        (each, each.classes[columns[0]]) for each in labels.examples if columns[0] in each.classes
-    ]
+    chosen = columns[0]
+    typed = [(each, each.classes[chosen]) for each in labels.examples if chosen in each.classes]
     examples = [
         replace(each, classes={SUBJECT: tuple(filter(None, map(word_for, names))) or (NONE,)})
         for each, names in typed
     ]
-    strangers = sorted(
-        {name for _, names in typed for name in names if not word_for(name)} - {NONE}
-    )
-    others = {column: names for column, names in labels.facets.items() if column != columns[0]}
-    notes = (
-        [f"These are no subjects, and are left out: {', '.join(strangers)}."] if strangers else []
-    )
-    return Labels(others, labels.examples), examples, notes
+    unknown = {name for _, names in typed for name in names if not word_for(name)} - {NONE}
+    others = {column: names for column, names in labels.facets.items() if column != chosen}
+    note = f"These are no subjects, and are left out: {', '.join(sorted(unknown))}."
+    return Labels(others, labels.examples), examples, [note] if unknown else []
 
 
 def measure_subjects(examples: Sequence[Example], vectors: Vectors) -> Study:
