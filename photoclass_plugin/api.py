@@ -100,7 +100,7 @@ class Library:
 
     def forget(self, folder: File) -> None:
         """Stops scanning a folder. Its photos count as gone; their labels and XMP stay."""
-        workflows.folders.forget(self._space, folder)
+        workflows.scan.forget(self._space, folder)
 
     def undo(self, terms: Terms = (), *, everything: bool = False, apply: bool = False) -> Report:
         """Previews taking back our XMP for a search, for everything, or else for the last run."""
@@ -200,7 +200,8 @@ class Library:
 
     def queue(self, terms: Terms = (), *, limit: int = 20, shown: Sequence[Asked] = ()) -> Queue:
         """The questions whose answers would teach the most, but for those already `shown`."""
-        return workflows.ask.queue(self._space, terms, limit, shown)
+        with workflows.ask.review_queue(self._space, terms, shown) as waiting:
+            return waiting.most_telling(limit)
 
     def grid(
         self,
@@ -211,7 +212,8 @@ class Library:
         shown: Sequence[Asked] = (),
     ) -> Grid:
         """Questions that share one facet and guess: `pile`, or else the commonest."""
-        return workflows.ask.grid(self._space, terms, limit, pile, shown)
+        with workflows.ask.review_queue(self._space, terms, shown) as waiting:
+            return waiting.grid(limit, pile)
 
     def draw_spot_checks(self, count: int) -> list[Question]:
         return workflows.ask.draw_spot_checks(self._space, count)
@@ -237,7 +239,7 @@ class Library:
 
     def take_back_weak_tags(self, facet: str) -> Report:
         """Returns to the queue what the threshold raised by spot checks would now reject."""
-        return workflows.relabel.take_back_weak_tags(self._space, facet)
+        return workflows.relabel.reapply_thresholds(self._space, [facet])
 
     def restart_spot_checks(self, facet: str) -> Report:
         return workflows.relabel.restart_spot_checks(self._space, facet)

@@ -4,29 +4,16 @@ import os
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import (
-    JSON,
-    Boolean,
-    Column,
-    Float,
-    ForeignKey,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Table,
-    Text,
-    TypeDecorator,
-    text,
-)
+import sqlalchemy as sa
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, Table, Text
 
 REVISION = "0002"
 
 
-class FileText(TypeDecorator[str]):
+class FileText(sa.TypeDecorator[str]):
     """Text that may hold a file name, which need not be valid UTF-8."""
 
-    impl = LargeBinary
+    impl = sa.LargeBinary
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Any) -> bytes | None:
@@ -45,7 +32,7 @@ class Presence(StrEnum):
     """Gone, and another picture has taken its path."""
 
 
-metadata = MetaData()
+metadata = sa.MetaData()
 
 
 def _table(name: str, *parts: Any, **options: Any) -> Table:
@@ -72,13 +59,13 @@ inbox = _table("inbox", _required("path", FileText, unique=True))
 # What follows from a file's bytes, shared by its copies.
 contents = _table(
     "contents",
-    _required("sha256", LargeBinary, unique=True),
+    _required("sha256", sa.LargeBinary, unique=True),
     _required("size", Integer),
     _required("width", Integer),
     _required("height", Integer),
     Column("taken", Text),
-    _required("fingerprint", LargeBinary),
-    Column("pixel_digest", LargeBinary, index=True),
+    _required("fingerprint", sa.LargeBinary),
+    Column("pixel_digest", sa.LargeBinary, index=True),
     sqlite_autoincrement=True,
 )
 
@@ -90,7 +77,7 @@ vectors = _table(
     _required("version", Integer),
     _required("source", Text),
     _required("dtype", Text),
-    _required("data", LargeBinary),
+    _required("data", sa.LargeBinary),
     Index("ix_vectors_content", "content_id", "group_name", "version", unique=True),
     sqlite_autoincrement=True,
 )
@@ -110,7 +97,7 @@ photos = _table(
     _required("classified_by", Text, server_default=""),  # The active models' identity.
     Index("ix_photos_path", "folder", "name"),
     Index("ix_photos_content", "content_id", "presence"),
-    Index("ix_photos_blank", "id", sqlite_where=text("blank = 1")),
+    Index("ix_photos_blank", "id", sqlite_where=sa.text("blank = 1")),
     sqlite_autoincrement=True,
 )
 
@@ -207,13 +194,13 @@ journal = _table(
     _required("photo_id", ForeignKey("photos.id"), index=True),
     _required("file", FileText),
     _required("created", Boolean),
-    _required("added", JSON),
-    _required("removed", JSON),
-    _required("changed_keys", JSON),  # Those of labels.py whose tag the change wrote.
+    _required("added", sa.JSON),
+    _required("removed", sa.JSON),
+    _required("changed_keys", sa.JSON),  # Those of labels.py whose tag the change wrote.
     _required("last_written", Text),
     _required("done", Boolean),
     _required("target", Text),
-    Index("ix_journal_unfinished", "id", sqlite_where=text("done = 0")),
+    Index("ix_journal_unfinished", "id", sqlite_where=sa.text("done = 0")),
     sqlite_autoincrement=True,
 )
 

@@ -1,13 +1,14 @@
 """Puts files that have been read in the catalog."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from photoclass_plugin.catalog import contents, outbox, photos
-from photoclass_plugin.catalog.database import Db
+from photoclass_plugin.catalog.database import Catalog, Db
 from photoclass_plugin.catalog.schema import Presence
 from photoclass_plugin.ingest.extracting import PhotoFile
 from photoclass_plugin.ingest.identity import Arrival, identify
+from photoclass_plugin.reports import Report
 
 
 def store_photo(
@@ -36,11 +37,17 @@ def store_photo(
     return photo.id, arrival
 
 
-def store_failures(db: Db, files: Iterable[PhotoFile]) -> None:
-    """Earlier labels stay in the catalog, out of sight until the file is whole again."""
+def set_aside_failures(
+    catalog: Catalog, files: list[PhotoFile], may_be_partial: Callable[[str], bool], report: Report
+) -> list[PhotoFile]:
+    """Returns the others. Earlier labels stay, out of sight until the file is whole again."""
     for file in files:
-        values = {"presence": Presence.UNREADABLE, "stamp": file.stamp, "error": file.error}
-        if photo := photos.at(db, file.path):
-            photos.update_one(db, photo.id, **values)
-        else:
-            photos.add(db, file.path, **values)
+        if file.error and not (file.vanished or may_be_partial(file.path)):
+            report.unreadable.add(file.path, file.error)
+            values = {"presence": Presence.UNREADABLE, "stamp": file.stamp, "error": file.error}
+            with catalog.write() as db:
+                if photo := photos.at(db, file.path):
+                    photos.update_one(db, photo.id, **values)
+                else:
+                    photos.add(db, file.path, **values)
+    return [file for file in files if not file.error]

@@ -26,8 +26,15 @@ USUAL_ERRORS = (0.005, 0.0075, 0.01, 0.015, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1)
 class ReviewQueue:
     """For the `chosen` photos. `shown` is what has been asked already, the latest last."""
 
-    def __init__(self, db: Db, models: ActiveModels, chosen: Condition, shown: Sequence[Asked]):
-        self._db, self._models, self._shown = db, models, shown
+    def __init__(
+        self,
+        db: Db,
+        models: ActiveModels,
+        chosen: Condition,
+        shown: Sequence[Asked],
+        notes: list[str],
+    ):
+        self._db, self._models, self._shown, self._notes = db, models, shown, notes
         self._left_out, self._unanswered = set(shown), Unanswered(db, chosen)
         if chosen is EVERYTHING:
             counts = {k[:2]: n for k, n in labels.counts(db).items() if k[2] == State.REVIEW}
@@ -68,7 +75,7 @@ class ReviewQueue:
             )
             for facet, stack in stacks
         ]
-        return Queue(questions, sum(self._counts.values()))
+        return Queue(questions, sum(self._counts.values()), self._notes)
 
     def _stack(self, first: Waiting) -> list[photos.Photo]:
         photo, facet = photos.by_id(self._db, [first.photo_id])[first.photo_id], first.facet

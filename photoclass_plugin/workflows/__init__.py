@@ -7,12 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from photoclass_plugin.workflows import (
+    from photoclass_plugin.workflows import (  # noqa: F401
         answer,
         ask,
         facets,
         find,
-        folders,
         inspect,
         relabel,
         retrain,
@@ -23,24 +22,8 @@ if TYPE_CHECKING:
         watch,
     )
 
-__all__ = [
-    "answer",
-    "ask",
-    "facets",
-    "find",
-    "folders",
-    "inspect",
-    "relabel",
-    "retrain",
-    "scan",
-    "service",
-    "status",
-    "undo",
-    "watch",
-]
-
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name.startswith("_"):
         raise AttributeError(name)
     return import_module(f"{__name__}.{name}")

@@ -5,29 +5,13 @@ from contextlib import contextmanager
 
 from photoclass_plugin.catalog import photos
 from photoclass_plugin.catalog.database import EVERYTHING
-from photoclass_plugin.records import Asked, Pile, Terms
-from photoclass_plugin.reports import Grid, Question, Queue
+from photoclass_plugin.records import Asked, Terms
+from photoclass_plugin.reports import Question
 from photoclass_plugin.review import spot_checks
 from photoclass_plugin.review.queue import ReviewQueue, lengths_by_max_error
 from photoclass_plugin.search.listing import selection
 from photoclass_plugin.workflows.find import parse_terms, run_query
 from photoclass_plugin.workflows.workspace import Workspace
-
-
-def queue(space: Workspace, terms: Terms, limit: int, shown: Sequence[Asked]) -> Queue:
-    with _review_queue(space, terms, shown) as (waiting, notes):
-        found = waiting.most_telling(limit)
-    found.notes.extend(notes)
-    return found
-
-
-def grid(
-    space: Workspace, terms: Terms, limit: int, pile: Pile | None, shown: Sequence[Asked]
-) -> Grid:
-    with _review_queue(space, terms, shown) as (waiting, notes):
-        found = waiting.grid(limit, pile)
-    found.queue.notes.extend(notes)
-    return found
 
 
 def draw_spot_checks(space: Workspace, count: int) -> list[Question]:
@@ -41,9 +25,7 @@ def queue_lengths(space: Workspace) -> dict[str, dict[float, int]]:
 
 
 @contextmanager
-def _review_queue(
-    space: Workspace, terms: Terms, shown: Sequence[Asked]
-) -> Iterator[tuple[ReviewQueue, list[str]]]:
+def review_queue(space: Workspace, terms: Terms, shown: Sequence[Asked]) -> Iterator[ReviewQueue]:
     query, notes = parse_terms(space, terms), list[str]()
     if query.ranking:
         best = run_query(space, query, None, 0, notes.append)
@@ -51,4 +33,4 @@ def _review_queue(
     else:
         chosen = selection(space.catalog, query) if any(query.groups) else EVERYTHING
     with space.catalog.read() as db:
-        yield ReviewQueue(db, space.catalog_models(), chosen, shown), notes
+        yield ReviewQueue(db, space.catalog_models(), chosen, shown, notes)

@@ -5,11 +5,7 @@ from collections.abc import Collection
 from photoclass_plugin.catalog import spot_checks
 from photoclass_plugin.catalog.database import EVERYTHING
 from photoclass_plugin.catalog.facets import add_model_facets
-from photoclass_plugin.classify.predicting import (
-    apply_thresholds,
-    classify_stored,
-    reject_other_models,
-)
+from photoclass_plugin.classify import predicting
 from photoclass_plugin.export.exporter import Run
 from photoclass_plugin.export.keywords import Keywords
 from photoclass_plugin.models.active import ActiveModels
@@ -28,9 +24,9 @@ def activate(space: Workspace, models: ActiveModels, report: Report) -> ActiveMo
     wanted = (models.source, models.original.identity, config.max_error)
     if wanted != (last.source, last.identity, last.max_error):
         if config.max_error < (last.max_error or 0):
-            reject_other_models(space.catalog, models)
+            predicting.reject_other_models(space.catalog, models)
         models = follow_spot_checks(space, models)
-        report.relabelled += apply_thresholds(space.catalog, models)
+        report.relabelled += predicting.apply_thresholds(space.catalog, models)
         with space.store.updating() as record:
             record.source, record.identity, record.max_error = wanted
     return models
@@ -39,7 +35,7 @@ def activate(space: Workspace, models: ActiveModels, report: Report) -> ActiveMo
 def relabel(space: Workspace, command: str) -> Report:
     """Under the scan lock, classifies from stored vectors, and exports what has changed."""
     report = Report()
-    report.relabelled = classify_stored(
+    report.relabelled = predicting.classify_stored(
         space.catalog, space.catalog_models(), EVERYTHING, space.progress
     )
     with exporting(space, Run(command, report)) as exporter:
@@ -57,21 +53,16 @@ def follow_spot_checks(space: Workspace, models: ActiveModels) -> ActiveModels:
     return space.models(models.source)
 
 
-def take_back_weak_tags(space: Workspace, facet: str) -> Report:
-    """With the owner's yes: returns a tightened facet's weaker keywords to the queue."""
-    return _reapply_thresholds(space, [facet])
-
-
 def restart_spot_checks(space: Workspace, facet: str) -> Report:
     """Forgets a facet's checks and any tightening, as befits a model that has learnt since."""
     with space.catalog.write() as db:
         spot_checks.forget(db, facet)
-    return _reapply_thresholds(space, [])
+    return reapply_thresholds(space, [])
 
 
-def _reapply_thresholds(space: Workspace, tightened: Collection[str]) -> Report:
+def reapply_thresholds(space: Workspace, tightened: Collection[str]) -> Report:
+    """In the `tightened` facets, tags already given must meet the raised threshold too."""
     with space.scan_lock():
-        apply_thresholds(
-            space.catalog, follow_spot_checks(space, space.catalog_models()), tightened
-        )
+        models = follow_spot_checks(space, space.catalog_models())
+        predicting.apply_thresholds(space.catalog, models, tightened)
         return relabel(space, "review")

@@ -1,5 +1,6 @@
 """The scan, which `watch` runs too."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -21,7 +22,7 @@ from photoclass_plugin.export.xmp.files.delay import SidecarDelay
 from photoclass_plugin.export.xmp.hosts import advice
 from photoclass_plugin.ingest.discovering import Discovery, Settled
 from photoclass_plugin.ingest.extracting import FileReader
-from photoclass_plugin.ingest.roots import choose_roots
+from photoclass_plugin.ingest.roots import choose_roots, forget_root
 from photoclass_plugin.ingest.skipping import Skipper
 from photoclass_plugin.labels import WITHHELD, ExportState, PhotoLabels
 from photoclass_plugin.paths import Paths, Scope, as_folder
@@ -55,6 +56,11 @@ def scan(space: Workspace, folders: Paths, dry_run: bool, options: Options) -> R
         report = scan_scope(where, scope, Run("scan", preview=dry_run), options)
         report.notes += remarks(where)
         return report
+
+
+def forget(space: Workspace, folder: str | os.PathLike[str]) -> None:
+    with space.scan_lock(), space.catalog.write() as db:
+        forget_root(db, folder)
 
 
 def scan_scope(space: Workspace, scope: Scope, run: Run, options: Options) -> Report:

@@ -10,7 +10,7 @@ from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.export.exporter import Exporter, Run
 from photoclass_plugin.ingest.extracting import FileReader, PhotoFile
 from photoclass_plugin.ingest.identity import Arrival
-from photoclass_plugin.ingest.storing import store_failures, store_photo
+from photoclass_plugin.ingest.storing import set_aside_failures, store_photo
 from photoclass_plugin.labels import PhotoLabels
 from photoclass_plugin.models.active import ActiveModels, Guesses
 from photoclass_plugin.workflows.workspace import Workspace
@@ -28,20 +28,15 @@ def tag_files(
 ) -> None:
     """The caller holds the scan lock."""
     extractor, done = Extractor.prepare(models.model.groups, models.config), 0
-    reader = FileReader(
-        extractor, space.workers, models.model.previews, space.catalog, models.versions
-    )
+    catalog, previews, run = space.catalog, models.model.previews, exporter.run
+    reader = FileReader(extractor, space.workers, previews, catalog, models.versions)
     with closing(reader.read(paths)) as files:  # Hashed, decoded once, and encoded.
         for batch in batched(files, BATCH):
             space.progress("Classifying", done := done + len(batch), total)
-            readable = [file for file in batch if not file.error]
-            failed = [f for f in batch if f.error and not (f.vanished or may_be_partial(f.path))]
+            readable = set_aside_failures(catalog, batch, may_be_partial, run.report)
             guesses = models.guess([file.vectors for file in readable])
-            with space.catalog.write() as db:
-                store_failures(db, failed)
-                arrivals = _store(db, models, readable, guesses, exporter.run)
-            for file in failed:
-                exporter.run.report.unreadable.add(file.path, str(file.error))
+            with catalog.write() as db:
+                arrivals = _store(db, models, readable, guesses, run)
             # The others wait until the scan knows of every move, as sidecars may have to swap.
             exporter.export(at for at, how in arrivals.items() if not (how.moved or how.displaces))
 
