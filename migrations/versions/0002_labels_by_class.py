@@ -182,21 +182,9 @@ PHOTOS = """
     DROP INDEX ix_vectors_content;
     CREATE UNIQUE INDEX ix_vectors_content ON vectors (content_id, group_name, version);
 
-    CREATE TABLE new_journal (
-        id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, run_id INTEGER NOT NULL REFERENCES runs (id),
-        photo_id INTEGER NOT NULL REFERENCES photos (id), file BLOB NOT NULL,
-        created BOOLEAN NOT NULL, added JSON NOT NULL, removed JSON NOT NULL,
-        changed_keys JSON NOT NULL, last_written TEXT NOT NULL,
-        done BOOLEAN NOT NULL, target TEXT NOT NULL
-    );
-    INSERT INTO new_journal
-        SELECT id, run_id, photo_id, file, created, added, removed, facets, memory, done, 'xmp'
-        FROM journal;
-    DROP TABLE journal;
-    ALTER TABLE new_journal RENAME TO journal;
-    CREATE INDEX ix_journal_run_id ON journal (run_id);
-    CREATE INDEX ix_journal_photo_id ON journal (photo_id);
-    CREATE INDEX ix_journal_unfinished ON journal (id) WHERE done = 0
+    ALTER TABLE journal RENAME COLUMN facets TO changed_keys;
+    ALTER TABLE journal RENAME COLUMN memory TO last_written;
+    ALTER TABLE journal ADD COLUMN target TEXT NOT NULL DEFAULT 'xmp'
 """
 
 # Some layouts of TIFF were decoded wrongly. Without this vector, the next scan reads them again.

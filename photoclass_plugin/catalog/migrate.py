@@ -42,6 +42,7 @@ def upgrade(catalog: Catalog, progress: Progress) -> None:
         db.exec_driver_sql("PRAGMA journal_mode = WAL")
         db.exec_driver_sql("PRAGMA foreign_keys = OFF")  # Or no table could be built anew.
         db.exec_driver_sql("PRAGMA secure_delete = OFF")  # Or each dropped table is overwritten.
+        db.exec_driver_sql("PRAGMA cache_size = -200000")  # In kB, for sorting the indexes.
         db.exec_driver_sql("BEGIN IMMEDIATE")  # Before the backup, which then misses nothing.
         with _backed_up(catalog.file, stored, progress) if stored else nullcontext():
             config.attributes.update(connection=db, progress=progress, folder=catalog.file.parent)

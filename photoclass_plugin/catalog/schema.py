@@ -196,10 +196,11 @@ journal = _table(
     _required("created", Boolean),
     _required("added", sa.JSON),
     _required("removed", sa.JSON),
+    _required("tags", sa.JSON, default={}),  # Of catalog 0001. Dropping it would copy the table.
     _required("changed_keys", sa.JSON),  # Those of labels.py whose tag the change wrote.
     _required("last_written", Text),
     _required("done", Boolean),
-    _required("target", Text),
+    _required("target", Text, server_default="xmp"),
     Index("ix_journal_unfinished", "id", sqlite_where=sa.text("done = 0")),
     sqlite_autoincrement=True,
 )
