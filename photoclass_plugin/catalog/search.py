@@ -91,6 +91,8 @@ class Search:
         key = photos.c.taken if sort == "taken" else least.correlate(photos).scalar_subquery()
         if descending:
             return [key.desc(), photos.c.id.desc()]
+        if sort == "confidence":  # Named twice, the subquery would run twice.
+            return [func.coalesce(key, 2), photos.c.id]
         return [key.is_(None), key, photos.c.id]
 
     def _group(self, terms: Sequence[Term]) -> Condition:
