@@ -74,6 +74,11 @@ def stamp_of(status: os.stat_result) -> str:
     return stamp if os.name == "nt" else f"{stamp}:{status.st_ctime_ns}"
 
 
+def inode_of(status: os.stat_result) -> int:
+    """Cut to fit SQLite."""
+    return status.st_ino % 2**63
+
+
 def without_ctime(stamps: str) -> str:
     """As catalog 0001 held them. What is left outlasts a rename."""
     return re.sub(r"(\d+:-?\d+):-?\d+", r"\1", stamps)

@@ -142,11 +142,11 @@ PHOTOS = """
         presence TEXT NOT NULL, stamp TEXT NOT NULL, sidecar_stamp TEXT NOT NULL DEFAULT '',
         sidecar_orientation INTEGER NOT NULL DEFAULT '0',
         content_id INTEGER REFERENCES contents (id), taken TEXT, error BLOB,
-        blank BOOLEAN NOT NULL DEFAULT '0', classified_by TEXT NOT NULL DEFAULT ''
+        blank BOOLEAN NOT NULL DEFAULT '0', classified_by TEXT NOT NULL DEFAULT '', inode INTEGER
     );
     INSERT INTO new_photos
         SELECT id, folder, name, presence, stamp, xmp_stamp, 0, content_id, taken, error, blank,
-            scored_by FROM photos;
+            scored_by, NULL FROM photos;
     DROP TABLE photos;
     ALTER TABLE new_photos RENAME TO photos;
     CREATE INDEX ix_photos_presence ON photos (presence);

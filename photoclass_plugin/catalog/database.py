@@ -124,7 +124,7 @@ def batched(items: Iterable[Item], size: int = PAGE) -> Iterator[list[Item]]:
 
 def pages(catalog: Catalog, query: Any, size: int = PAGE) -> Iterator[list[Any]]:
     """The query's rows, a page at a time by its first column, holding nothing open in between."""
-    key, last = query.selected_columns[0], -1
+    key, last = query.selected_columns[0], -(2**63)
     while True:
         with catalog.read() as db:
             rows = list(db.execute(query.where(key > last).order_by(key).limit(size)))

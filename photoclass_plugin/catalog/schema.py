@@ -95,6 +95,7 @@ photos = _table(
     Column("error", FileText),
     _required("blank", Boolean, server_default="0"),
     _required("classified_by", Text, server_default=""),  # The active models' identity.
+    Column("inode", Integer),  # Tells a moved file from a copy. Catalog 0001 had none.
     Index("ix_photos_path", "folder", "name"),
     Index("ix_photos_content", "content_id", "presence"),
     Index("ix_photos_blank", "id", sqlite_where=sa.text("blank = 1")),

@@ -44,6 +44,16 @@ def take_reading(
         photo.exports |= forced
 
 
+def take_return(photo: PhotoLabels, reading: Reading, keywords: Keywords) -> None:
+    """A sidecar that is back was not deleted after all. Keywords that it lacks stay withheld."""
+    undone = {key for key, state in photo.exports.items() if state == ExportState.UNDONE}
+    for key in undone:
+        del photo.exports[key]
+    back = {tag.key for tag in reading.tags}
+    if not back or not back.issuperset(tag.key for tag in keywords.tags(photo)):
+        photo.exports |= dict.fromkeys(undone - back, ExportState.UNDONE)
+
+
 def date_after(photo: PhotoLabels, reading: Reading) -> None:
     """Dates an answer just given after all that the files hold, whatever other clocks said."""
     times = [tag.answered_at for tag in reading.tags]

@@ -8,19 +8,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from photoclass_plugin.catalog import contents, inbox, labels, outbox, photos
-from photoclass_plugin.catalog.database import Catalog, Db
+from photoclass_plugin.catalog.database import Catalog, Db, batched
 from photoclass_plugin.catalog.schema import Presence
 from photoclass_plugin.ingest.roots import check_roots, empty_folder_at
 from photoclass_plugin.ingest.skipping import Skipper
 from photoclass_plugin.ingest.walking import Listing, walk
 from photoclass_plugin.paths import Scope, folder_of
-from photoclass_plugin.records import Progress, without_ctime
+from photoclass_plugin.records import Progress, inode_of, stamp_of, without_ctime
 from photoclass_plugin.reports import Report
 
 Settled = Callable[[str, str], bool]
 """Given a changed file's path and stamp, whether it has stopped changing."""
 
 FLUSH_AT = 5000
+MAX_LEFT = 100_000
 
 
 @dataclass
@@ -42,6 +43,7 @@ class Discovery:
         self._turned: dict[int, int] = {}
         self._stamps: dict[int, str] = {}
         self._back_without_sidecar: list[int] = []
+        self._left: set[tuple[str, int | None]] = set()
         with self.catalog.write() as db:
             inbox.clear(db)
             self._roots = check_roots(db)
@@ -67,6 +69,15 @@ class Discovery:
                 gone = (photo.id for photo in outside if not os.path.lexists(photos.path_of(photo)))
                 self._presences[Presence.GONE] += gone
         self._flush()
+        if self._left:
+            inbox.sort(self.catalog, self._likeness)
+
+    def _likeness(self, path: str) -> int:
+        """To a file that has just left. A moved photo must be identified before any copy of it."""
+        with suppress(OSError):
+            stamp = without_ctime(stamp_of(status := os.stat(path)))
+            return len(self._left & {(stamp, None), (stamp, inode_of(status))})
+        return 0
 
     def _listings(self, scope: Scope, visited: set[str]) -> Iterator[Listing]:
         """A root inside another is walked even if the outer walk would skip it, but only once."""
@@ -150,6 +161,11 @@ class Discovery:
             inbox.add(db, self._new)
             for presence, ids in self._presences.items():
                 photos.set_presence(db, ids, presence)
+                for some in batched(ids) if presence != Presence.PRESENT else ():
+                    for left in (
+                        photos.by_id(db, some).values() if len(self._left) < MAX_LEFT else ()
+                    ):
+                        self._left |= {(without_ctime(left.stamp), n) for n in (None, left.inode)}
             photos.update_each(db, "stamp", self._stamps)
             for photo_id, turn in self._turned.items():
                 photos.update_one(db, photo_id, sidecar_orientation=turn, stamp="")

@@ -13,7 +13,7 @@ from photoclass_plugin.encoders.extraction import Extracted, Extractor, extract,
 from photoclass_plugin.errors import FileError, cause_of
 from photoclass_plugin.media.files import hash_file, regular_file_status
 from photoclass_plugin.models.classifier import Vectors
-from photoclass_plugin.records import is_unchanged, stamp_of
+from photoclass_plugin.records import inode_of, is_unchanged, stamp_of
 from photoclass_plugin.workers import Workers, stream
 
 Item = TypeVar("Item")
@@ -33,6 +33,7 @@ class PhotoFile:
     stamp: str = ""
     """Empty if the file is worth another try as it is."""
     size: int = 0
+    inode: int = 0
     sha256: bytes = b""
     vectors: Vectors = field(default_factory=dict)
     extracted: Extracted | None = None
@@ -78,7 +79,7 @@ class FileReader:
         file, catalog = PhotoFile(path), self.catalog if recognise else None
         try:
             status = regular_file_status(path)
-            file.stamp, file.size = stamp_of(status), status.st_size
+            file.stamp, file.size, file.inode = stamp_of(status), status.st_size, inode_of(status)
             if not (catalog and self._recognise(catalog, file)):
                 job = self.workers.submit(extract, path, self.extractor, self.previews)
                 file.extracted = job.result()

@@ -14,6 +14,7 @@ from photoclass_plugin.labels import WITHHELD, PhotoLabels
 from photoclass_plugin.media.files import hash_file
 from photoclass_plugin.media.fingerprint import Fingerprint, same_picture, same_pixels
 from photoclass_plugin.media.sidecar_names import sidecar_stamp
+from photoclass_plugin.paths import folder_of
 from photoclass_plugin.records import is_unchanged, stamp_of, without_ctime
 
 ABSENT = [Presence.GONE, Presence.OFFLINE, Presence.REPLACED]
@@ -59,19 +60,24 @@ def identify(db: Db, file: PhotoFile, content_id: int, bytes_are_new: bool) -> A
 
     copies = [] if bytes_are_new else _copies(db, content_id)
     left = [copy for copy in copies if _has_left(db, copy, file.path, here)]
+    staying = [copy for copy in copies if copy not in left]
+    if left and staying and not sidecar_stamp(folder_of(file.path), os.path.basename(file.path)):
+        # It may be a new copy of one that stays, which must not take a deleted twin's sidecar.
+        to_beat = any(_likeness(copy, file) for copy in staying)
+        left = [p for p in left if _likeness(p, file) > to_beat or not p.sidecar_stamp]
     if not left and (here or not copies):
         new = _fingerprint(db, content_id, file)
         old = _fingerprint(db, here.content_id) if here and here.content_id else None
         if not (copies or (old and same_pixels(old, new))):
             left = [
                 photo
-                for photo in _with_same_pixels(db, new)
+                for photo in _with_same_pixels(db, new, file)
                 if _has_left(db, photo, file.path, here)
             ]
         if here and old and not left and _was_edited(db, here.content_id, old, new, file):
             return Arrival(here, overrules_xmp=was_gone)
     if left:
-        mover = max(left, key=lambda photo: _shared_ending(photos.path_of(photo), file.path))
+        mover = max(left, key=lambda p: (_likeness(p, file), _shared_ending(p, file)))
         arrival = Arrival(mover, moved=True)
     else:
         original = labels.load(db, [copies[0].id])[copies[0].id] if copies else PhotoLabels()
@@ -119,16 +125,31 @@ def _fingerprint(db: Db, content_id: int, file: PhotoFile | None = None) -> Fing
     return fingerprint_of(contents.by_id(db, [content_id])[content_id])
 
 
-def _with_same_pixels(db: Db, new: Fingerprint) -> list[Photo]:
+def _with_same_pixels(db: Db, new: Fingerprint, file: PhotoFile) -> list[Photo]:
     """Photos from catalog 0001 have no digest, and are looked for by their time."""
     found = photos.with_pixels(db, new.pixel_digest) + photos.gone(db, new.taken)
     if not found:
         return []
     stored = contents.by_id(db, [photo.content_id for photo in found])
-    return [p for p in found if same_pixels(fingerprint_of(stored[p.content_id]), new)]
+
+    def was_rewritten(photo: Photo) -> bool:
+        """A copy for sharing has lost metadata, and must not take the original's sidecar."""
+        old = stored[photo.content_id]
+        in_place = new.taken and folder_of(file.path) == photo.folder
+        stripped = (old.taken and not new.taken) or (file.size < old.size and not in_place)
+        return not stripped and same_pixels(fingerprint_of(old), new)
+
+    return list(filter(was_rewritten, found))
 
 
-def _shared_ending(one: str, other: str) -> int:
+def _likeness(photo: Photo, file: PhotoFile) -> int:
+    """2 for the very file, and 1 if it only has its mtime, as after a move to another disk."""
+    same_mtime = without_ctime(photo.stamp) == without_ctime(file.stamp)
+    return same_mtime + (same_mtime and photo.inode in (None, file.inode))
+
+
+def _shared_ending(photo: Photo, file: PhotoFile) -> int:
+    one, other = photos.path_of(photo), file.path
     pairs = zip(one.split(os.sep)[::-1], other.split(os.sep)[::-1], strict=False)
     return sum(a == b for a, b in pairs)
 

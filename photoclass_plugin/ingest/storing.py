@@ -1,13 +1,18 @@
 """Puts files that have been read in the catalog."""
 
+import os
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
-from photoclass_plugin.catalog import contents, outbox, photos
+from photoclass_plugin.catalog import contents, journal, outbox, photos
 from photoclass_plugin.catalog.database import Catalog, Db
 from photoclass_plugin.catalog.schema import Presence
 from photoclass_plugin.ingest.extracting import PhotoFile
 from photoclass_plugin.ingest.identity import Arrival, identify
+from photoclass_plugin.media.sidecar_names import sidecar_names, sidecar_stamp
+from photoclass_plugin.paths import folder_of
+from photoclass_plugin.records import without_ctime
 from photoclass_plugin.reports import Report
 
 
@@ -26,15 +31,28 @@ def store_photo(
         source, vectors = file.extracted.source, file.extracted.vectors
         contents.save_vectors(db, [(content_id, source, vectors)], versions)
     values |= {"content_id": content_id, "taken": taken, "stamp": file.stamp, "error": None}
-    values["presence"] = Presence.PRESENT
+    values |= {"presence": Presence.PRESENT, "inode": file.inode}
     if (photo := arrival.photo) is None:
         return photos.add(db, file.path, **values), arrival
     if arrival.moved:
         outbox.add_moved(db, photo.id, photos.path_of(photo))
+        _note_deleted_sidecars(db, photo, file)
     if photo.content_id not in (None, content_id):
         arrival.old_content_id = photo.content_id
     photos.update_one(db, photo.id, **values, **photos.split(file.path))
     return photo.id, arrival
+
+
+def _note_deleted_sidecars(db: Db, photo: photos.Photo, file: PhotoFile) -> None:
+    """A renamed folder leaves no sidecar behind, so one that is missing there was deleted.
+
+    Renaming a folder, unlike moving a file, keeps the file's ctime.
+    """
+    folder = folder_of(file.path)
+    same_ctime = photo.stamp == file.stamp != without_ctime(file.stamp)
+    if same_ctime and not (os.path.isdir(photo.folder) or sidecar_stamp(folder, photo.name)):
+        names = sidecar_names(photo.name)
+        journal.follow_files(db, photo.id, {Path(photo.folder, n): Path(folder, n) for n in names})
 
 
 def set_aside_failures(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from photoclass_plugin import Library
 from photoclass_plugin.export.xmp.files import moving
 from photoclass_plugin.workflows import tag
-from tests.looking import keywords, sidecar
+from tests.looking import edit, keywords, names, sidecar
 from tests.pictures import put
 
 SCENES = ("indoor", "outdoor", "close-up")
@@ -116,3 +116,119 @@ def test_a_swap_that_is_cut_short_is_finished(library, photos, monkeypatch, afte
         library.scan()
     library.scan()
     assert signed(one, "outdoor") and signed(two, "indoor") and len(files(photos)) == 4
+
+
+def move(photo, to):
+    to.parent.mkdir(exist_ok=True)
+    return photo.rename(to)
+
+
+@pytest.mark.parametrize("taken", [None, "2024-06-01 10:00:00"])
+def test_a_stripped_copy_does_not_take_the_absent_originals_sidecar(library, photos, tagged, taken):
+    photo = put(photos / "b.jpg", "indoor", taken=taken)
+    photo.write_bytes(photo.read_bytes() + b"metadata")
+    library.scan()
+    sign(photo, "private")
+    copy, away = put(photos / "share/b.jpg", "indoor"), move(photo, photos.parent / "away")
+    library.scan()
+    away.rename(photo)
+    library.scan()
+    assert signed(photo, "private") and not signed(copy, "private")
+
+
+@pytest.mark.parametrize(
+    ("copying", "other_disk"), [(shutil.copy, False), (shutil.copy2, False), (shutil.copy, True)]
+)
+def test_the_sidecar_follows_the_move_and_not_the_copy(
+    library, photos, tagged, copying, other_disk
+):
+    sign(tagged, "private")
+    copy, moved = copying(tagged, photos / "b.jpg"), photos / "c.jpg"
+    if other_disk:
+        shutil.copy2(tagged, moved)
+        tagged.unlink()
+    else:
+        tagged.rename(moved)
+    library.scan()
+    assert signed(moved, "private") and not signed(copy, "private")
+
+
+@pytest.mark.parametrize("copying", [shutil.copy, shutil.copy2])
+def test_a_twins_sidecar_goes_only_to_that_twin(library, photos, tagged, copying):
+    twin = shutil.copy2(tagged, photos / "twin.jpg")
+    library.scan()
+    sign(twin, "private")
+    away = move(twin, photos.parent / "away")
+    library.scan()
+    copy = copying(tagged, photos / "copy.jpg")
+    library.scan()
+    back = move(away, photos / "back.jpg")
+    library.scan()
+    assert signed(back, "private") and not signed(copy, "private")
+
+
+def test_new_sidecars_have_their_own_mtimes_and_keep_them(library, photos, tagged):
+    other = put(photos / "b.jpg", "outdoor", seed=1)
+    library.scan()
+    before = sidecar(tagged).stat().st_mtime
+    assert abs(sidecar(other).stat().st_mtime - before) >= 2
+    moved = move(tagged, photos / "sub/a.jpg")
+    library.scan()
+    assert sidecar(moved).stat().st_mtime == before
+
+
+@pytest.mark.parametrize("orphan_edited", [False, True])
+def test_only_an_untouched_orphan_gives_way(library, photos, tagged, orphan_edited):
+    deleted = put(photos / "b.jpg", "indoor")
+    library.scan()
+    sign(tagged, "mine")
+    if orphan_edited:
+        sign(deleted, "orphan")
+    deleted.unlink()
+    library.scan()
+    moved = tagged.rename(deleted)
+    library.scan()
+    assert signed(tagged if orphan_edited else moved, "mine")
+    assert keywords(moved) == ["photoclass|scene|outdoor"]
+
+
+def test_a_catalog_that_missed_an_answer_carries_the_sidecar(library, photos, tagged, tmp_path):
+    with Library(tmp_path / "nas", model=library.status().model) as nas:
+        nas.scan(photos)
+        sign(tagged, "mine")
+        library.label("indoor", tagged)
+        moved = move(tagged, photos / "sub/a.jpg")
+        for catalog in (nas, library):
+            catalog.scan()
+            assert signed(moved, "mine") and not sidecar(tagged).exists()
+            assert names(catalog, "indoor state:confirmed") == ["a.jpg"]
+
+
+@pytest.mark.parametrize("whole_folder", [False, True])
+def test_a_deleted_sidecar_stays_deleted_in_a_renamed_folder(library, photos, whole_folder):
+    photo = put(photos / "old/a.jpg", "outdoor")
+    library.scan(photos)
+    if whole_folder:
+        sidecar(photo).unlink()
+        photo.parent.rename(photos / "new")
+    else:  # The sidecar went with the folder that the photo was taken out of.
+        move(photo, photos / "new/a.jpg")
+        shutil.rmtree(photo.parent)
+    library.scan()
+    assert sidecar(photos / "new/a.jpg").exists() != whole_folder
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_a_sidecar_that_comes_back_counts_again(library, photos, tagged, removed):
+    if removed:
+        edit(tagged, "outdoor", None)
+        library.scan()
+    before, away = sidecar(tagged).read_bytes(), move(sidecar(tagged), photos.parent / "away")
+    library.scan()
+    assert names(library, "state:withheld") == ["a.jpg"]
+    away.rename(sidecar(tagged))
+    library.scan()
+    assert names(library, "state:withheld") == ["a.jpg"] * removed
+    assert sidecar(tagged).read_bytes() == before
+    library.undo(everything=True, apply=True)
+    assert keywords(tagged, marker=None) == []

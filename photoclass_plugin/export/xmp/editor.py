@@ -83,7 +83,7 @@ class Editor:
             if sidecars.find(change.photo)[0]:
                 raise XmpError(atomic.CHANGED)
             atomic.create(file, data, like=change.photo, mode=change.mode)
-            atomic.backdate(file, change.photo)
+            atomic.backdate(file, data, change.photo)
         else:
             atomic.replace(file, io.BytesIO(data), unchanged, exact=False)
 

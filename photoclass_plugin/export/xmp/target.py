@@ -14,7 +14,7 @@ from photoclass_plugin.config import Config
 from photoclass_plugin.errors import FileError, XmpError, cause_of
 from photoclass_plugin.export.exporter import Imagine, Run, Strays
 from photoclass_plugin.export.keywords import Keywords
-from photoclass_plugin.export.readback import date_after, take_reading
+from photoclass_plugin.export.readback import date_after, take_reading, take_return
 from photoclass_plugin.export.xmp.changes import Change
 from photoclass_plugin.export.xmp.editor import Editor
 from photoclass_plugin.export.xmp.files.atomic import CHANGED
@@ -27,7 +27,7 @@ from photoclass_plugin.export.xmp.same_picture import own_part, with_picture
 from photoclass_plugin.labels import PhotoLabels
 from photoclass_plugin.media.files import hash_file
 from photoclass_plugin.media.sidecar_names import sidecar_stamp
-from photoclass_plugin.records import Tag, digest, is_unchanged, stamp_of
+from photoclass_plugin.records import Tag, digest, inode_of, is_unchanged, stamp_of
 
 WRITERS = 4  # Their time goes into waiting for the disk.
 
@@ -53,6 +53,11 @@ class _Job:
     @property
     def path(self) -> Path:
         return Path(photos.path_of(self.photo))
+
+    @property
+    def gained_sidecar(self) -> bool:
+        now, before = (s.replace("/", " ").split() for s in (self.stamp, self.photo.sidecar_stamp))
+        return len(now) > len(before)
 
     def stamp_now(self) -> str:
         return sidecar_stamp(self.photo.folder, self.photo.name)
@@ -142,16 +147,19 @@ class XmpTarget:
 
     def _read_back(self, jobs: Sequence[_Job], just_answered: bool) -> None:
         def take(photo_id: int, photo: PhotoLabels) -> None:
-            reading, written_before = told[photo_id]
+            reading, job = told[photo_id]
+            written_before = bool(job.last_written)
+            if written_before and job.gained_sidecar and self.run.command != "undo":
+                take_return(photo, reading, self.keywords)
             if just_answered:
                 date_after(photo, reading)
             take_reading(photo, reading, self.keywords, written_before, self.run.report)
 
-        told: dict[int, tuple[Reading, bool]] = {}
+        told: dict[int, tuple[Reading, _Job]] = {}
         for job in jobs:
             job.attempt(self._read)
             if job.reading and (job.reading.tags or job.reading.edits):
-                told[job.photo.id] = job.reading, bool(job.last_written)
+                told[job.photo.id] = job.reading, job
         if told:
             with self.catalog.write() as db:
                 labels.revise(db, told, take)
@@ -236,7 +244,8 @@ class XmpTarget:
             (status, sha256), old = job.rewritten, job.photo.content_id
             if photos.by_id(db, [job.photo.id])[job.photo.id].content_id == old:
                 clone = contents.clone(db, old, sha256, status.st_size)
-                photos.update_one(db, job.photo.id, content_id=clone, stamp=stamp_of(status))
+                file = {"stamp": stamp_of(status), "inode": inode_of(status)}
+                photos.update_one(db, job.photo.id, content_id=clone, **file)
                 self.run.superseded.add(old)
 
     def _count(self, jobs: Sequence[_Job]) -> None:

@@ -8,6 +8,7 @@ import shutil
 import stat
 import sys
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from operator import attrgetter
@@ -23,7 +24,7 @@ CHANGED = "another program changed the file meanwhile; it will be tried again"
 _ACCESS = attrgetter("st_uid", "st_gid", "st_mode")
 _STALE_SECONDS = 600
 _ARRIVING_SECONDS = 24 * 3600
-_BEFORE_XMP = 946_728_000  # 1 January 2000.
+_BEFORE_XMP = range(347_155_200, 946_684_800, 2)  # 1981 to 1999, in steps that FAT can hold.
 _AT_CURRENT_FOLDER, _EXCHANGE = -100, 2  # For renameat2.
 
 
@@ -72,14 +73,15 @@ def create(file: Path, data: bytes, like: Path, mode: int | None = None) -> None
             raise XmpError("the photo's name is too long to add .xmp to: shorten it") from None
 
 
-def backdate(file: Path, photo: Path) -> None:
+def backdate(file: Path, data: bytes, photo: Path) -> None:
     """Makes our sidecar of a new photo look old, so that `cp -u` still copies the user's over it.
 
+    The time follows from `data`, since backups take files of one size and mtime to be the same.
     Beside a photo that has long been there it keeps its time, by which hosts notice it.
     """
     with suppress(OSError):
         if time.time() - photo.stat().st_ctime < _ARRIVING_SECONDS:
-            os.utime(file, (time.time(), _BEFORE_XMP))
+            os.utime(file, (time.time(), _BEFORE_XMP[zlib.crc32(data) % len(_BEFORE_XMP)]))
 
 
 def replace(file: Path, content: BinaryIO, unchanged: Callable[[], bool], exact: bool) -> None:

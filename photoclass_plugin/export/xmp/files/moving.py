@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +14,8 @@ from photoclass_plugin.errors import FileError
 from photoclass_plugin.export.exporter import Strays
 from photoclass_plugin.export.xmp.files import atomic, sidecars
 from photoclass_plugin.export.xmp.files.sidecars import Sidecar
-from photoclass_plugin.export.xmp.record import RECORD, Record, holds
+from photoclass_plugin.export.xmp.packets.packet import Packet
+from photoclass_plugin.export.xmp.record import RECORD, Record, checksum_holds
 from photoclass_plugin.export.xmp.seeding.seeds import FOR_EXTENSION
 from photoclass_plugin.media.sidecar_names import long_names, owns_short_name, sidecar_names
 from photoclass_plugin.records import without_ctime
@@ -137,15 +139,21 @@ def _find_renamed(catalog: Catalog, strays: Strays) -> None:
         with suppress(FileError, OSError, KeyError), catalog.write() as db:
             packet = Sidecar.load(found := Path(path + ".xmp")).packet
             photo, file, text = lost[Record.of(packet).picture]
-            if holds(packet, text) and not _has_copy_at(db, path, photo):
+            if _is_about(packet, text) and not _has_copy_at(db, path, photo):
                 journal.follow_files(db, photo.id, {file: found})
                 outbox.set_moved_from(db, TARGET, photo.id, path)
 
 
 def _holds(file: Path, written: str) -> bool:
     with suppress(FileError, OSError):
-        return holds(Sidecar.load(file).packet, written)
+        return _is_about(Sidecar.load(file).packet, written)
     return False
+
+
+def _is_about(packet: Packet, written: str) -> bool:
+    """Whether it has our last record, or another catalog's later one of the same picture."""
+    record, last = Record.of(packet), Record.from_json(written)
+    return RECORD in packet and (record == last or "" != record.picture == last.picture)
 
 
 def _has_copy_at(db: Db, path: str, photo: Photo) -> bool:
@@ -176,7 +184,7 @@ def _left_behind(old_photo: Path, new_photo: Path, last_written: Mapping[Path, s
         for file, written in last_written.items()
         if file.name in sidecar_names(old_photo.name)
         and file.is_file()
-        and not any(holds(each.packet, written) for each in there)
+        and not any(_is_about(each.packet, written) for each in there)
         and _can_carry(Sidecar.load(file), written)
     }
 
@@ -184,8 +192,16 @@ def _left_behind(old_photo: Path, new_photo: Path, last_written: Mapping[Path, s
 def _can_carry(sidecar: Sidecar, written: str) -> bool:
     """Only one that we created, and that is still about this photo."""
     record = Record.from_json(sidecar.packet.text(RECORD) or written)
-    ours = bool(record.seed) and record == Record.from_json(written)
-    return ours and not sidecar.file.is_symlink()
+    ours = RECORD not in sidecar.packet or _is_about(sidecar.packet, written)
+    return bool(record.seed) and ours and not sidecar.file.is_symlink()
+
+
+def _gives_way(there: Sidecar, left: Sidecar, written: str) -> bool:
+    """One that only we wrote yields if it is a deleted photo's, or if `left` has been edited."""
+    if not checksum_holds(there.packet, there.data) or there.file.is_symlink():
+        return False
+    as_good = _is_about(there.packet, written) and checksum_holds(left.packet, left.data)
+    return not (as_good or atomic.protection(there.file)) and _can_carry(left, written)
 
 
 def _follow(old: Path, twin: Path, old_photo: Path, new_photo: Path, written: str) -> Path | None:
@@ -194,10 +210,12 @@ def _follow(old: Path, twin: Path, old_photo: Path, new_photo: Path, written: st
     if not atomic.exists(old) or (there and old.exists() and old.samefile(there.file)):
         return there.file if there else None
     left = Sidecar.load(old)
-    if there:
+    if there and len(own) == 1 and _gives_way(there, left, written):
+        atomic.delete(there.file, lambda: atomic.read_sidecar(there.file) == there.data)
+    elif there:
         if there.data == left.data and Record.from_json(written).seed and not old_photo.exists():
             old.unlink()  # A run was killed half way through carrying it.
-        return there.file if holds(there.packet, written) else None
+        return there.file if _is_about(there.packet, written) else None
     if not _can_carry(left, written):
         return None
     if sidecars.is_short(twin, new_photo) and (
@@ -205,6 +223,8 @@ def _follow(old: Path, twin: Path, old_photo: Path, new_photo: Path, written: st
     ):
         twin = new_photo.with_name(long_names(new_photo.name)[0])
     atomic.create(twin, left.data, like=old)
+    with suppress(OSError):  # As `mv` does. `cp -u` and backups go by it.
+        os.utime(twin, ns=(time.time_ns(), old.stat().st_mtime_ns))
     atomic.flush_folder(twin.parent)
     if atomic.read_sidecar(old) == left.data:
         old.unlink()
