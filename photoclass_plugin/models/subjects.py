@@ -14,8 +14,10 @@ import numpy as np
 from photoclass_plugin.vocabulary import WORDS_FILE, vocabulary
 
 MODEL_FILE = WORDS_FILE.with_suffix(".npz")
-BATCH = 2048
-"""Rows at a time, which bounds the memory of the hidden layer."""
+NOT_PHOTOS = frozenset(
+    {"screenshot", "meme", "document", "receipt", "handwriting", "whiteboard", "qr-code", "drawing"}
+)
+"""The words for graphics and documents."""
 
 
 @dataclass(frozen=True)
@@ -33,29 +35,22 @@ class Figures:
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
-    """A linear head for each word, plus a correction from one hidden layer that all words share."""
+class Heads:
+    """Logistic heads."""
 
-    linear: np.ndarray  # (width, words)
-    hidden: np.ndarray  # (width, units)
-    hidden_bias: np.ndarray
-    output: np.ndarray  # (units, words)
+    weights: np.ndarray  # (768, heads)
     bias: np.ndarray
 
     def logits(self, vectors: np.ndarray) -> np.ndarray:
-        logits = np.empty((len(vectors), len(self.bias)), np.float32)
-        for start in range(0, len(vectors), BATCH):
-            rows = vectors[start : start + BATCH].astype(np.float32)
-            units = np.maximum(rows @ self.hidden + self.hidden_bias, 0)
-            logits[start : start + BATCH] = rows @ self.linear + units @ self.output + self.bias
-        return logits
+        return vectors.astype(np.float32) @ self.weights + self.bias
 
 
 @dataclass(frozen=True, eq=False)
 class SubjectModel:
     id: str
     words: tuple[str, ...]
-    network: Network
+    heads: Heads
+    """One for each word, and a last one for whether the picture is a photo at all."""
     accept: np.ndarray
     """(words,) the confidence from which a word is accepted, or inf if it did not earn that."""
     suggest: np.ndarray
@@ -64,21 +59,20 @@ class SubjectModel:
 
     def confidences(self, vectors: np.ndarray) -> np.ndarray:
         """Each word's probability, float32 (n, words), for `semantic` vectors (n, 768)."""
-        return sigmoid(self.network.logits(vectors))
+        return word_confidences(self.heads.logits(vectors))
 
     @classmethod
     def load(cls, file: Path) -> "SubjectModel":
         content = file.read_bytes()
         with np.load(io.BytesIO(content)) as stored:
             arrays = dict(stored)
-        figures = json.loads(arrays.pop("figures").tobytes())
-        accept, suggest = arrays.pop("accept"), arrays.pop("suggest")
+        figures = json.loads(arrays["figures"].tobytes())
         return cls(
             id=f"subjects-{hashlib.sha256(content).hexdigest()[:6]}",
             words=tuple(figures),
-            network=Network(**{name: array.astype(np.float32) for name, array in arrays.items()}),
-            accept=accept,
-            suggest=suggest,
+            heads=Heads(arrays["weights"].astype(np.float32), arrays["bias"]),
+            accept=arrays["accept"],
+            suggest=arrays["suggest"],
             figures={word: Figures(**entry) for word, entry in figures.items()},
         )
 
@@ -89,13 +83,21 @@ class SubjectModel:
             figures=np.frombuffer(figures.encode(), np.uint8),
             accept=self.accept,
             suggest=self.suggest,
-            **{name: array.astype(np.float16) for name, array in asdict(self.network).items()},
+            weights=self.heads.weights.astype(np.float16),
+            bias=self.heads.bias,
         )
 
 
 @cache
 def shipped_subjects() -> SubjectModel:
     return SubjectModel.load(MODEL_FILE)
+
+
+def word_confidences(logits: np.ndarray) -> np.ndarray:
+    """A drawn dog or a dog in a screenshot is no `dog`: most words also need a photo."""
+    chances = sigmoid(logits)
+    words, photo = chances[:, :-1], chances[:, -1:]
+    return words * np.where([word in NOT_PHOTOS for word in vocabulary()], 1, photo)
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

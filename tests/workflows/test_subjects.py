@@ -14,7 +14,7 @@ from photoclass_plugin import Library, PhotoclassError
 from photoclass_plugin.encoders.extraction import Extractor, extract
 from photoclass_plugin.labels import Answer, PhotoLabels, Prediction
 from photoclass_plugin.models import active, subject_classifier
-from photoclass_plugin.models.subjects import shipped_subjects
+from photoclass_plugin.models.subjects import Heads, shipped_subjects
 from photoclass_plugin.research.evaluation import subjects as evaluation
 from photoclass_plugin.vocabulary import ancestors
 from photoclass_plugin.workflows.workspace import Workspace
@@ -38,13 +38,11 @@ def heads(tmp_path_factory):
         put(folder / name, look, taken="2019-06-01 12:00:00") for name, (look, _) in SHOWN.items()
     ]
     vectors = np.array([extract(str(file), extractor).vectors["semantic"] for file in files], float)
-    logits = np.array(
-        [[said.get(word, -6) for word in shipped.words] for _, said in SHOWN.values()]
-    )
-    linear = np.linalg.lstsq(vectors, logits, rcond=None)[0].astype(np.float32)
-    silent = {name: getattr(shipped.network, name) * 0 for name in ("output", "bias")}
-    network, each = replace(shipped.network, linear=linear, **silent), np.ones(len(shipped.words))
-    return folder, replace(shipped, network=network, accept=0.9 * each, suggest=0.3 * each)
+    # The last head says that it is a photo.
+    logits = [[*(said.get(word, -6) for word in shipped.words), 20] for _, said in SHOWN.values()]
+    weights = np.linalg.lstsq(vectors, logits, rcond=None)[0].astype(np.float32)
+    fitted, each = Heads(weights, shipped.heads.bias * 0), np.ones(len(shipped.words))
+    return folder, replace(shipped, heads=fitted, accept=0.9 * each, suggest=0.3 * each)
 
 
 @pytest.fixture
@@ -276,7 +274,7 @@ def test_an_upgrade_is_searchable_at_once_and_written_on_request(
     assert (library.status().held, library.scan().notes) == (0, [])
 
 
-WORDS = ["animal", "bird", "duck", "dog"]
+WORDS = ["animal", "bird", "gull", "dog"]
 
 
 @given(

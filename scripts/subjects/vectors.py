@@ -1,0 +1,65 @@
+"""Each image's vectors, by the product's own decoding and networks, cached by source."""
+
+import tempfile
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from photoclass_plugin.encoders.extraction import Extractor
+from photoclass_plugin.media.decode import load
+
+PREVIEW_SHARE = 0.4
+PREVIEW_SIDE = 160
+WIDTH = 768
+
+
+def draw(text: str) -> float:
+    """A number from 0 to 1 that looks random, and is always the same for the same text."""
+    return (zlib.crc32(text.encode()) * 2654435761 % 2**32 + 0.5) / 2**32
+
+
+def encode(network: str, files: Sequence[Path], cache: Path) -> np.ndarray:
+    """The float16 vectors (files, 768). The files are all of one source, which has one cache."""
+    known = {}
+    if cache.exists():
+        with np.load(cache) as stored:
+            known = dict(zip(stored["names"], stored["vectors"], strict=True))
+    if missing := [file for file in files if file.stem not in known]:
+        extractor = Extractor.prepare([network])
+        known |= {file.stem: _vector(extractor, network, file) for file in missing}
+        cache.parent.mkdir(parents=True, exist_ok=True)
+        partial = cache.with_suffix(".partial.npz")
+        np.savez(partial, names=list(known), vectors=list(known.values()))
+        partial.replace(cache)
+    return np.array([known[file.stem] for file in files], np.float16).reshape(-1, WIDTH)
+
+
+def _vector(extractor: Extractor, network: str, file: Path) -> np.ndarray:
+    """A scan mostly reads a camera's small preview, so a share of the images become one."""
+    picture = load(file)
+    large = max(picture.width, picture.height) > PREVIEW_SIDE
+    if network == "semantic" and large and draw(file.stem) < PREVIEW_SHARE:
+        preview = Image.fromarray(picture.pixels)
+        preview.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+        with tempfile.NamedTemporaryFile(suffix=".jpg") as copy:
+            preview.save(copy.name, quality=75)
+            picture = load(Path(copy.name))
+    return extractor.vectors(picture)[network]
+
+
+def varied(vectors: np.ndarray, count: int) -> np.ndarray:
+    """`count` rows, drawn in turn so that those unlike the rows drawn so far are likelier."""
+    random = np.random.default_rng(0)
+    vectors = vectors.astype(np.float32)
+    distance = np.ones(len(vectors))
+    chosen: list[int] = []
+    while len(chosen) < count:
+        chance = distance**3 / (distance**3).sum()
+        batch = random.choice(len(vectors), 1 + len(vectors) // 400, replace=False, p=chance)
+        chosen.extend(batch)
+        distance = np.minimum(distance, 1 - (vectors @ vectors[batch].T).max(axis=1)).clip(0)
+        distance[batch] = 0
+    return np.array(chosen[:count])
