@@ -46,6 +46,17 @@ _GONE_LATELY = (
 _WITH_PIXELS = (
     select(photos).join(contents).where(contents.c.pixel_digest == bindparam("digest")).limit(50)
 )
+_NEAR = union(
+    *(
+        select(select(photos.c.id).where(way).limit(MAX_NEAR).subquery())
+        for way in (
+            photos.c.content_id == bindparam("content_id"),
+            (photos.c.folder == bindparam("folder"))
+            & photos.c.name.between(bindparam("first"), bindparam("last")),
+            photos.c.taken.between(bindparam("from"), bindparam("to")),
+        )
+    )
+)
 _UPDATE = update(photos).where(photos.c.id == bindparam("photo_id"))
 
 
@@ -152,13 +163,14 @@ def gone(db: Db, taken: str | None) -> list[Photo]:
 
 def near(db: Db, photo: Photo, among: Condition) -> list[Photo]:
     """Others with its bytes, with its name but for the suffix, or taken within seconds of it."""
-    ways = [photos.c.content_id == photo.content_id, with_stem_of(photo)]
+    stem = os.path.splitext(photo.name)[0]
+    given = photo._asdict() | {"first": stem + ".", "last": stem + "/", "from": None, "to": None}
     if photo.taken:
         taken = datetime.fromisoformat(photo.taken)
         taken = min(max(taken, datetime.min + BURST), datetime.max - BURST)
-        ways.append(photos.c.taken.between(str(taken - BURST), str(taken + BURST)))
-    some = (select(photos.c.id).where(way).limit(MAX_NEAR).subquery() for way in ways)
-    return find(db, photos.c.id.in_(union(*map(select, some))) & (photos.c.id != photo.id) & among)
+        given |= {"from": str(taken - BURST), "to": str(taken + BURST)}
+    others = [at for at in db.scalars(_NEAR, given) if at != photo.id]
+    return find(db, with_id(others) & among) if others else []
 
 
 def in_folder(db: Db, folder: str) -> Sequence[Any]:
