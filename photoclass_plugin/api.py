@@ -14,6 +14,7 @@ from photoclass_plugin.encoders.warming import load_decoders, load_decoders_and_
 from photoclass_plugin.folders import Home
 from photoclass_plugin.records import Asked, Pile, Progress, Result, State, Terms, no_progress
 from photoclass_plugin.reports import (
+    FacetSummary,
     Grid,
     Learning,
     Question,
@@ -224,14 +225,30 @@ class Library:
 
     # Changing the models
 
+    def facets(self, name: str | None = None) -> list[FacetSummary]:
+        """All, or the one named, with each class's counts and measured figures."""
+        return workflows.facet_list.summaries(self._space, name)
+
     def add_facet(
         self, name: str, classes: Sequence[str], words: bool | Mapping[str, str] = False
     ) -> None:
         workflows.facets.add(self._space, name, classes, words)
 
+    def add_class(self, name: str, words: bool | str = False) -> None:
+        """As FACET:CLASS. `words` may describe it."""
+        workflows.facets.add_class(self._space, name, words)
+
+    def rename_facet(self, name: str, new: str) -> Report:
+        """A facet or FACET:CLASS of the user's. Its answers, model and keywords follow."""
+        return workflows.facets.change(self._space, name, new)
+
+    def remove_facet(self, name: str) -> Report:
+        """A facet or FACET:CLASS of the user's, with its answers and keywords."""
+        return workflows.facets.change(self._space, name, None)
+
     def learn(self) -> Learning:
         """Adapts the models to the owner's answers, and applies those that prove better."""
-        return workflows.retrain.learn(self._space, again=True)
+        return workflows.retrain.learn(self._space, asked=True)
 
     def roll_back(self) -> Learning:
         """Returns to the models from before the last training run that changed any."""

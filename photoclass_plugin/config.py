@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -122,7 +122,7 @@ class OwnFacetConfig(Section):
 
     @model_validator(mode="after")
     def _usable_classes(self) -> "OwnFacetConfig":
-        if not self.class_names:
+        if not self.class_names and "classes" not in self.model_fields_set:
             raise ValueError('name at least one class, as in classes = ["cat", "dog"]')
         if repeat := _first_repeat((NONE, *self.class_names)):
             why = 'already means "none of these"' if repeat == NONE else "is named twice"
@@ -165,15 +165,13 @@ def load_config(file: Path) -> Config:
         return Config.model_validate(tomllib.loads(_text(file)))
 
 
-def add_facet(file: Path, name: str, settings: dict[str, Any]) -> None:
-    """Appends a facet to the file, keeping its comments and layout."""
+@contextmanager
+def editing(file: Path) -> Iterator[MutableMapping[str, Any]]:
+    """Saves what the block has changed, if that is valid, and keeps comments and layout."""
     import tomlkit
 
-    if name in load_config(file).facets:
-        raise PhotoclassError(f"There is a facet called {name!r} already.")
-    document = tomlkit.parse(_text(file))
-    key = next((key for key in document if key.lower() == "facets"), "facets")
-    document.setdefault(key, tomlkit.table(is_super_table=True))[name] = settings
+    load_config(file)
+    yield (document := tomlkit.parse(_text(file)))
     with explaining_faults(None):
         Config.model_validate(tomllib.loads(text := tomlkit.dumps(document)))
     private_folder(file.parent)

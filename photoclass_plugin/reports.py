@@ -54,6 +54,8 @@ class Report:
     deleted: int = 0
     removed: Counter[str] = field(default_factory=Counter)
     """The keywords taken out of XMP, with the number of files."""
+    added_by_facet: Counter[str] = field(default_factory=Counter)
+    removed_by_facet: Counter[str] = field(default_factory=Counter)
     corrected: int = 0
     """Keywords that the owner swapped in another program."""
     withheld: int = 0
@@ -98,6 +100,9 @@ class Round:
     cleared: int = 0
     """How much shorter the facet's queue became. Negative if it grew."""
     finished: str = field(default_factory=now)
+    added: int = 0
+    removed: int = 0
+    """The keywords that it put into XMP, and took out."""
 
 
 @dataclass
@@ -151,6 +156,34 @@ class Receipt:
 
 
 @dataclass
+class ClassSummary:
+    name: str
+    accepted: int
+    review: int
+    confirmed: int
+    threshold: float | None = None
+    """None if it is never accepted."""
+    error_bound: float | None = None
+    """On images held out, the 95% upper bound on the share of its tags that are wrong."""
+    precision: float | None = None
+    recall: float | None = None
+    """Of a subject on sources left out: the shares of its tags right, and of its photos found."""
+    parent: str | None = None
+    left_over: bool = False
+    """Photos have it, and the config no longer does."""
+
+
+@dataclass
+class FacetSummary:
+    name: str
+    taught_by: str | None
+    """One of model, examples and words. None if it is left over."""
+    in_use: bool
+    left_over: bool
+    classes: list[ClassSummary]
+
+
+@dataclass
 class SpotCheck:
     checked: int
     wrong: int
@@ -198,6 +231,8 @@ class Status:
     """The latest rounds of learning, newest first."""
     needs_scan: bool = False
     """`max_error` has changed since the last scan."""
+    left_over: list[str] = field(default_factory=list)
+    """The facets and FACET:CLASS that photos have, and that the config no longer does."""
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,7 +1,7 @@
 import pytest
 
 from photoclass_plugin import PhotoclassError
-from photoclass_plugin.config import Config, add_facet, load_config
+from photoclass_plugin.config import Config, editing, load_config
 
 
 @pytest.fixture
@@ -42,12 +42,13 @@ def test_mistakes_name_the_file_and_the_cause(file, text, message):
         load_config(file)
 
 
-def test_adding_a_facet_keeps_the_rest_of_the_file(file):
+def test_an_edit_keeps_the_rest_of_the_file_and_must_be_valid(file):
     file.write_text("# mine\nmax_error = 0.05\n")
-    add_facet(file, 'my "pets"', {"classes": ["cat]", "猫"]})
+    with editing(file) as config:
+        config["facets"] = {'my "pets"': {"classes": ["cat]", "猫"]}}
     before = file.read_bytes()
     assert before.startswith(b"# mine")
     assert load_config(file).facets['my "pets"'].classes == ("cat]", "猫")
-    with pytest.raises(PhotoclassError):
-        add_facet(file, "b", {"classes": []})
+    with pytest.raises(PhotoclassError), editing(file) as config:
+        config["facets"]["b"] = {}
     assert file.read_bytes() == before

@@ -168,10 +168,11 @@ PHOTOS = """
     CREATE TABLE training_runs (
         id INTEGER NOT NULL PRIMARY KEY, facet_id INTEGER NOT NULL REFERENCES facets (id),
         finished TEXT NOT NULL, training_set TEXT NOT NULL, answers INTEGER NOT NULL,
-        adopted BOOLEAN NOT NULL, cleared INTEGER NOT NULL, note TEXT NOT NULL
+        adopted BOOLEAN NOT NULL, cleared INTEGER NOT NULL, note TEXT NOT NULL,
+        added INTEGER NOT NULL, removed INTEGER NOT NULL
     );
     INSERT INTO training_runs
-        SELECT rounds.id, facets.id, finished, lesson, answers, adopted, cleared, note
+        SELECT rounds.id, facets.id, finished, lesson, answers, adopted, cleared, note, 0, 0
         FROM rounds JOIN facets ON facets.name = facet;
     DROP TABLE rounds;
     DROP TABLE facts;

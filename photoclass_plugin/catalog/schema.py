@@ -226,4 +226,6 @@ training_runs = _table(
     _required("adopted", Boolean),
     _required("cleared", Integer),
     _required("note", Text),
+    _required("added", Integer),  # Keywords.
+    _required("removed", Integer),
 )

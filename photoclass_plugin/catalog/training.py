@@ -1,7 +1,9 @@
 """What learning reads from the catalog, and its log of training runs."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import asdict
-from typing import Any
+from hashlib import sha256
+from typing import Any, NamedTuple
 
 from sqlalchemy import exists, insert, select
 
@@ -21,38 +23,61 @@ from photoclass_plugin.records import State
 from photoclass_plugin.reports import Round
 
 
-def answered(db: Db, facet: str, limit: int) -> dict[int, tuple[str, str | None]]:
-    """By content id, the start of its hash and the class. Copies count once, the newest first."""
+class Example(NamedTuple):
+    key: str
+    """The picture and its class. Embedding keywords changes a file's hash, and not this."""
+    class_name: str | None
+    time: float
+
+
+def answered(db: Db, facet: str, limit: int) -> dict[int, Example]:
+    """By content id, in an order that does not depend on when they were given."""
+    found = {
+        row.id: Example(_key(sha256(row.fingerprint).digest(), name), name, row.time)
+        for row, name in _answers(db, facet, limit)
+    }
+    return dict(sorted(found.items(), key=lambda item: (item[1].key, item[0])))
+
+
+def standing_keys(db: Db, facet: str) -> set[str]:
+    """Those of all the answers. Models from catalog 0001 name a picture by its file's hash."""
+    return {
+        _key(picture, name)
+        for row, name in _answers(db, facet, None)
+        for picture in (sha256(row.fingerprint).digest(), row.sha256)
+    }
+
+
+def _key(picture: bytes, class_name: str | None) -> str:
+    return f"{picture[:8].hex()}:{class_name}"
+
+
+def _answers(db: Db, facet: str, limit: int | None) -> Iterator[tuple[Any, str | None]]:
     c, known = labels.c, Classes(db)
     given = (answers.c.photo_id == c.photo_id) & (answers.c.class_id == c.class_id)
-    query = select(contents.c.id, contents.c.sha256, c.class_id)
+    query = select(*contents.c["id", "sha256", "fingerprint"], c.class_id, answers.c.time)
     query = query.select_from(labels.join(answers, given).join(photos, photos.c.id == c.photo_id))
     query = query.join(contents).where(
         c.class_id.in_(known.of_facets([facet])), c.state == State.CONFIRMED
     )
-    return {
-        content_id: (sha256[:8].hex(), known.names[class_id][1])
-        for content_id, sha256, class_id in db.execute(
-            query.order_by(c.photo_id.desc()).limit(limit)
-        )
-    }
+    for row in db.execute(query.order_by(c.photo_id.desc()).limit(limit)):
+        yield row, known.names[row.class_id][1]
 
 
 def unanswered_sample(db: Db, facet: str, among: Condition, limit: int) -> list[int]:
     """Content ids, shuffled by a multiplicative hash so that the same library gives the same."""
-    ids = Classes(db).of_facets([facet])
-
-    def has(table: Any, *conditions: Condition) -> Condition:
-        own = (table.c.photo_id == photos.c.id, table.c.class_id.in_(ids))
-        return exists().where(*own, *conditions)
-
-    applies = has(labels) | ~has(predictions)
-    unanswered = ~has(answers, answers.c.choice != "cleared")
-    query = select(photos.c.content_id).where(
-        IS_PRESENT, ~photos.c.blank, applies, unanswered, among
+    is_answered = exists().where(
+        answers.c.photo_id == photos.c.id,
+        answers.c.class_id.in_(Classes(db).of_facets([facet])),
+        answers.c.choice != "cleared",
     )
+    query = select(photos.c.content_id).where(IS_PRESENT, ~photos.c.blank, ~is_answered, among)
     shuffled = query.order_by(photos.c.id * 2654435761 % 2**32).limit(limit)
     return list(dict.fromkeys(db.scalars(shuffled)))
+
+
+def predicted_by(models: Collection[str]) -> Condition:
+    return photos.c.id.in_(select(predictions.c.photo_id).where(predictions.c.model.in_(models)))
 
 
 def log_run(db: Db, run: Round, training_set: str) -> None:
@@ -68,8 +93,7 @@ def last_training_set(db: Db, facet: str) -> str:
 
 def latest_runs(db: Db, limit: int) -> list[dict[str, Any]]:
     c = training_runs.c
-    query = select(
-        facets.c.name.label("facet"), c.finished, c.answers, c.adopted, c.cleared, c.note
-    )
+    shown = c["finished", "answers", "adopted", "cleared", "added", "removed", "note"]
+    query = select(facets.c.name.label("facet"), *shown)
     rows = db.execute(query.join(facets).order_by(c.id.desc()).limit(limit))
     return [row._asdict() for row in rows]

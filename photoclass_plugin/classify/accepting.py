@@ -2,6 +2,7 @@
 
 from photoclass_plugin.labels import ExportState, PhotoLabels, Prediction
 from photoclass_plugin.models.active import ActiveModels, Guesses
+from photoclass_plugin.models.adaptation import REPLACING
 from photoclass_plugin.records import OWN_MODEL, SUBJECT, Guess, facet_of
 
 
@@ -63,11 +64,24 @@ def _take_facets(photo: PhotoLabels, guesses: Guesses, models: ActiveModels) -> 
         is_new = not (old and old.accepted and old.class_name == name)
         needed = models.threshold(facet, name, tightened=is_new)
         accepted = guess.refusal is None and guess.confidence >= needed
-        stands = old and old.accepted and old.model != model and old.class_name
-        if old and stands and old.class_name in models.thresholds[facet] and not accepted:
-            photo.predictions[facet] = old  # Only a sure guess replaces another model's tag.
+        if old and old.model != model and _stands(old, facet, guess, accepted, models):
+            photo.predictions[facet] = old
             continue
+        is_change = bool(old and old.accepted) != accepted or (accepted and is_new)
+        if is_change and photo.exports.get(facet) == ExportState.HELD:
+            del photo.exports[facet]  # Only what an upgrade changed is held back.
         shares = {each: round(share, 3) for each, share in guess.shares.items()}
         photo.predictions[facet] = Prediction(
             name, guess.confidence, accepted, model, shares, guess.refusal
         )
+
+
+def _stands(old: Prediction, facet: str, guess: Guess, sure: bool, models: ActiveModels) -> bool:
+    """Only a sure guess replaces another model's tag, and none replaces a left-over class."""
+    if not (old.accepted and old.class_name) or old.model in models.dropped:
+        return False
+    if old.class_name not in models.thresholds[facet]:
+        return models.is_left_over(facet, old.class_name)
+    is_learnt = models.by_facet[facet] is models.model is not models.original
+    is_close = is_learnt and guess.class_name != old.class_name and guess.confidence < REPLACING
+    return is_close or not sure

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from photoclass_plugin.catalog import contents, labels, photos
-from photoclass_plugin.catalog.database import Catalog, Condition, batched
+from photoclass_plugin.catalog import contents, labels, photos, training
+from photoclass_plugin.catalog.database import EVERYTHING, Catalog, Condition, batched
 from photoclass_plugin.classify.accepting import is_blank, take_guesses
 from photoclass_plugin.labels import ExportState, PhotoLabels
 from photoclass_plugin.models.active import ActiveModels
@@ -42,24 +42,31 @@ def _classify_page(catalog: Catalog, models: ActiveModels, page: list[photos.Pho
     return len(ready)
 
 
-def reject_other_models(
-    catalog: Catalog, models: ActiveModels, dropped: Collection[str] = ()
-) -> None:
-    """Leaves what other models predicted to the active ones, sure or not.
+def take_back_predictions(catalog: Catalog, models: ActiveModels, progress: Progress) -> None:
+    """Has these models judge what the dropped ones predicted, and removes what none can."""
 
-    In the `dropped` facets, that holds even if no model is active.
-    """
+    def remove(_: int, photo: PhotoLabels) -> None:
+        photo.predictions = {k: p for k, p in photo.predictions.items() if p.model not in gone}
+
+    gone = models.dropped - {each.identity for each in models.classifiers}
+    with catalog.write() as db:
+        photos.mark_unclassified(db, training.predicted_by(gone))
+    classify_stored(catalog, models, EVERYTHING, progress)
+    for page in photos.pages(catalog, training.predicted_by(gone), BATCH):
+        with catalog.write() as db:
+            labels.revise(db, ids := [photo.id for photo in page], remove)
+            photos.mark_unclassified(db, photos.with_id(ids))
+
+
+def reject_other_models(catalog: Catalog, models: ActiveModels) -> None:
+    """Leaves what other models predicted to the active ones, sure or not."""
 
     def reject(_: int, photo: PhotoLabels) -> None:
         for facet in photo.predictions.keys() & identities.keys():
-            if not identities[facet]:
-                del photo.predictions[facet]
-            elif (old := photo.predictions[facet]).model != identities[facet]:
+            if (old := photo.predictions[facet]).model != identities[facet]:
                 photo.predictions[facet] = old._replace(accepted=False)
 
-    identities = dict.fromkeys(dropped, "") | {
-        f: each.identity for f, each in models.by_facet.items()
-    }
+    identities = {facet: each.identity for facet, each in models.by_facet.items()}
     with catalog.read() as db:
         standing = labels.predicted_by_others(db, identities)
     for batch in batched(standing, BATCH):

@@ -12,6 +12,7 @@ from photoclass_plugin.cli import (
     classify,
     evaluate,
     explain,
+    facets,
     label,
     review,
     scan,
@@ -36,7 +37,7 @@ app = typer.Typer(
 for command in (
     *(scan.scan, watch.watch, review.review, search.search, label.label, status.status),
     *(undo.undo, scan.forget, watch.service, classify.classify, classify.features, explain.explain),
-    *(train.train, evaluate.evaluate, evaluate.experiments),
+    *(facets.facets, train.train, evaluate.evaluate, evaluate.experiments),
 ):
     app.command()(command)
 

@@ -46,6 +46,8 @@ def _overview(now: "Status") -> Iterator[str]:
         if count:
             yield f"{count:,} {words}"
             yield from (f"  {times:,}: {cause}" for cause, times in causes.items())
+    for name in now.left_over:
+        yield f"{name} is left over, and not in the config: photoclass facets rename, or remove"
     if now.needs_scan:
         yield "max_error has changed: `photoclass scan` applies it."
     yield f"Config:  {now.config_file}"

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from photoclass_plugin.cli.shared import SOME_FAILED, open_library, say, say_failures, show
+from photoclass_plugin.cli.shared import SOME_FAILED, counted, open_library, say, say_failures, show
 from photoclass_plugin.cli.summary import finish, say_changes
 from photoclass_plugin.errors import PhotoclassError
 
@@ -47,11 +47,15 @@ def _say_learning(done: "Learning") -> None:
         say("There are no answers yet. Give some with `photoclass review` or `photoclass label`.")
     for each in done.rounds:
         say(f"{each.facet}: {each.note}")
-        if each.adopted:
+        if each.adopted or each.cleared or each.added or each.removed:
             effect = (
                 "sent {:,} back to review" if each.cleared < 0 else "cleared {:,} from the queue"
             )
-            say(f"  The new model is in use. It {effect.format(abs(each.cleared))}.")
+            say(
+                f"  {'The new model is in use. It' if each.adopted else 'That'}"
+                f" {effect.format(abs(each.cleared))}, added {counted(each.added, 'keyword')}"
+                f" and removed {each.removed:,}."
+            )
     say_changes(done.report)
     if any(each.adopted for each in done.rounds):
         done.report.notes.append("`photoclass train --roll-back` returns to the model before.")

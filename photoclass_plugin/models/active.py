@@ -39,6 +39,8 @@ class ActiveModels:
         self.thresholds: dict[str, Thresholds] = {}
         for classifier in self.classifiers:
             self.thresholds |= classifier.thresholds(config.max_error)
+        self.dropped: set[str] = set()
+        """The identities of models whose tags no longer stand."""
         self.minimum_thresholds = record.minimum_thresholds.get(self.original.identity, {})
 
         groups = dict.fromkeys(group for each in self.classifiers for group in each.groups)
@@ -62,8 +64,7 @@ class ActiveModels:
         """What a learnt file depends on besides the answers."""
         if facet not in self.own_facets:
             return self.original.identity
-        descriptions = self.config.facets[facet.name].descriptions
-        return facet.name, facet.classes, descriptions, self.network_for(facet).version
+        return definition_of(self.config, facet.name)
 
     def unfitted_facets(self) -> list[Facet]:
         """The user's facets that have no model, or one from before their definition changed."""
@@ -106,6 +107,11 @@ class ActiveModels:
         minimum = self.minimum_thresholds.get(facet, 0.0)
         return max(own, minimum) if tightened and class_name else own
 
+    def is_left_over(self, facet: str, class_name: str | None) -> bool:
+        """Whether a plain edit of the config has taken this class from a facet of the user's."""
+        own = self.config.facets.get(facet)
+        return bool(own and class_name and class_name not in own.class_names)
+
     def never_accepted(self) -> dict[str, list[str]]:
         """By facet, the classes for which no threshold keeps to `max_error`."""
         silent = {
@@ -113,3 +119,8 @@ class ActiveModels:
             for facet, by_class in self.thresholds.items()
         }
         return {facet: classes for facet, classes in silent.items() if classes}
+
+
+def definition_of(config: Config, own_facet: str) -> object:
+    own = config.facets[own_facet]
+    return own_facet, own.class_names, own.descriptions, (SIGLIP if own.words else DINOV2).version

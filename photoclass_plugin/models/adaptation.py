@@ -15,22 +15,24 @@ from photoclass_plugin.models.classifier import Vectors, take_rows
 from photoclass_plugin.models.head import Head
 from photoclass_plugin.models.model import FacetModel, Model
 
-LOOSENESS = 16
+C_VALUES = (32, 16, 8, 4, 2)
+"""How far the answers may move the head. The first that leaves the library alone is used."""
 MANY_ANSWERS = 100
 """Beyond this few photos are unlike them all, so the head's own weights must hold it instead."""
-MOST_ANCHORS = 2000
 LEAST_ANSWERS = 5
 FOLDS = 5
+REPLACING = 0.9
+"""The confidence that a learnt model needs to replace a tag. Less is a border moving slightly."""
+MAX_STRAY = 0.001
+"""The share of the library's tags that may be replaced though no correction is like them."""
+REVIEW = -1
 
 
 @dataclass(frozen=True)
 class Adaptation:
     model: Model
     better: bool
-    """Whether `model` should replace the one in use."""
-    before: float
-    after: float
-    """The share of the answers that each guesses, when they are held out."""
+    """Whether `model` is a new one."""
     note: str
 
 
@@ -40,101 +42,115 @@ def adapt(
     answers: Vectors,
     classes: Sequence[str],
     library: Vectors,
-    seed: int = 0,
-    current: Model | None = None,
+    max_error: float,
 ) -> Adaptation:
-    """Starts from `model`, as shipped or trained, and has to beat `current`, the one in use.
+    """The same input gives the same model. `model` is as shipped or trained.
 
     `answers` are the vectors of all the photos that the owner has given a class in this facet, and
     `library` those of a random sample of the others.
     """
-    current = current or model
-    part, rival = model.part(facet), current.part(facet)
-    known = np.flatnonzero([name in part.facet.classes for name in classes])
-    if not len(known):
-        return Adaptation(current, False, 0, 0, f"There are no answers on {facet} to learn from.")
-    answers = take_rows(answers, known)
-    y = np.array([part.facet.classes.index(classes[row]) for row in known.tolist()])
-    before = _Score.of(rival.vote(answers), y)
-
-    def unchanged(note: str) -> Adaptation:
-        return Adaptation(current, False, before.accuracy, before.accuracy, note)
-
+    part = model.part(facet)
     if not part.head or DINOV2.name not in part.groups:
-        return unchanged(
+        note = (
             f"The model {model.name} has no `semantic` features, and learns only by being trained "
             "anew. Use the model default, or sort examples into one folder for each class and run "
             "`photoclass train FOLDER --recipe pictorial`."
         )
-    embeddings = answers[DINOV2.name].astype(np.float32)
-    shots = _shots(embeddings)
-    if (distinct := shots.max() + 1) < LEAST_ANSWERS:
-        return unchanged(
-            f"Learning {facet} takes answers on {LEAST_ANSWERS} different photos: "
-            f"{LEAST_ANSWERS - distinct} more."
+        return Adaptation(model, False, note)
+    y = np.array([part.facet.classes.index(name) for name in classes], int)
+    examples = answers[DINOV2.name].astype(np.float32)
+    shots = _shots(examples)
+    if (distinct := shots.max(initial=-1) + 1) < LEAST_ANSWERS:
+        more = LEAST_ANSWERS - distinct
+        note = f"Learning {facet} takes answers on {LEAST_ANSWERS} different photos: {more} more."
+        return Adaptation(model, False, note)
+
+    library = _where_it_applies(model, part, library)
+    others, weights = library[DINOV2.name].astype(np.float32), 1 / np.bincount(shots)[shots]
+
+    def learn(rows: np.ndarray, C: float) -> FacetModel:
+        return _refit(part, examples[rows], y[rows], weights[rows], others, C)
+
+    tagged, told = tags(part, library, max_error), tags(part, answers, max_error)
+    if (told == y).all():
+        return Adaptation(model, False, "The model already agrees with all these answers.")
+    corrections = examples[(told != REVIEW) & (told != y)]
+    settled = (tagged != REVIEW) & _unlike(others, corrections)
+    allowed = MAX_STRAY * (tagged != REVIEW).sum()
+    for C in C_VALUES:
+        learnt = learn(np.ones(len(y), bool), C)
+        replaced = tags(learnt, library, max_error, standing=tagged) != tagged
+        if (replaced & settled).sum() <= allowed:
+            break
+    else:
+        note = (
+            "What was learnt would change tags on photos unlike your corrections, and is not used."
         )
+        return Adaptation(model, False, note)
 
-    random = np.random.default_rng(seed)
-    others = library.get(DINOV2.name, embeddings[:0]).reshape(-1, embeddings.shape[1])
-    others = random.permutation(others)[:MOST_ANCHORS].astype(np.float32)
-    weights = 1 / np.bincount(shots)[shots]
-
-    def learn(rows: np.ndarray) -> FacetModel:
-        return _refit(part, embeddings[rows], y[rows], weights[rows], others)
-
-    folds = (random.permutation(distinct) % FOLDS)[shots]
-    shares = np.zeros((len(y), len(part.facet.classes)))
+    folds = (np.random.default_rng(0).permutation(distinct) % FOLDS)[shots]
+    before, after = part.vote(answers), np.zeros((len(y), len(part.facet.classes)))
     for fold in range(FOLDS):
-        shares[folds == fold] = learn(folds != fold).vote(take_rows(answers, folds == fold))
-    after = _Score.of(shares, y)
-    learned = learn(np.ones(len(y), bool))
-    untaught = _Score.of(part.vote(answers), y)
-    if not after.beats(untaught):
+        after[folds == fold] = learn(folds != fold, C).vote(take_rows(answers, folds == fold))
+    # Answers from the queue are close calls, so chance is large. Replacing tags takes a real gain.
+    gains = (after - before)[np.arange(len(y)), y]
+    replaces_tags = (replaced & (tagged != REVIEW)).sum() > allowed
+    if gains.mean() <= (0 if replaces_tags else -2 * gains.std() / np.sqrt(distinct)):
         note = "What was learnt did no better on answers held out, and is not used."
-        return Adaptation(current, False, before.accuracy, after.accuracy, note)
-    # A model that has learned before has seen some of these answers, so none can be held out from
-    # it. It gives way if the new one, having seen them all, agrees with them better.
-    if not _Score.of(learned.vote(answers), y).beats(before):
-        return unchanged("The model in use has learnt all that these answers teach.")
+        return Adaptation(model, False, note)
+    right, untaught = (np.mean(shares.argmax(axis=1) == y) for shares in (after, before))
     note = (
-        f"Learnt from {len(y)} answers. On those held out, it is right on "
-        f"{after.accuracy:.0%}, against {untaught.accuracy:.0%} without them."
+        f"Learnt from {len(y)} answers. On those held out, it is right on {right:.0%},"
+        f" against {untaught:.0%} without them."
     )
-    return Adaptation(current.with_part(learned), True, untaught.accuracy, after.accuracy, note)
+    return Adaptation(model.with_part(learnt), True, note)
 
 
-@dataclass(frozen=True)
-class _Score:
-    accuracy: float
-    support: float
-    """The mean share of the vote for the owner's class."""
+def tags(
+    part: FacetModel, vectors: Vectors, max_error: float, standing: np.ndarray | None = None
+) -> np.ndarray:
+    """Each photo's accepted class by its number, or REVIEW. `standing` are the tags before."""
+    shares = part.vote(vectors)
+    guessed, confidence = shares.argmax(axis=1), shares.max(axis=1)
+    sure = confidence >= np.array(part.calibration.thresholds(max_error))[guessed]
+    if standing is None:
+        return np.where(sure, guessed, REVIEW)
+    return np.where(sure & ((standing == REVIEW) | (confidence >= REPLACING)), guessed, standing)
 
-    @classmethod
-    def of(cls, shares: np.ndarray, y: np.ndarray) -> "_Score":
-        return cls(float(np.mean(shares.argmax(axis=1) == y)), shares[np.arange(len(y)), y].mean())
 
-    def beats(self, other: "_Score") -> bool:
-        """More often right, or as often and surer, which shortens the queue."""
-        return (self.accuracy, self.support) > (other.accuracy, other.support + 0.002)
+def _where_it_applies(model: Model, part: FacetModel, library: Vectors) -> Vectors:
+    if not part.facet.only_for:
+        return library
+    parent = model.part(part.facet.only_for[0])
+    needed = parent.facet.classes.index(part.facet.only_for[1])
+    return take_rows(library, parent.vote(library).argmax(axis=1) == needed)
 
 
 def _refit(
-    part: FacetModel, embeddings: np.ndarray, y: np.ndarray, weights: np.ndarray, others: np.ndarray
+    part: FacetModel,
+    examples: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    others: np.ndarray,
+    C: float,
 ) -> FacetModel:
     assert part.head
-    anchors = others[(others @ embeddings.T).max(axis=1) < DINOV2.unrelated]
+    anchors = others[_unlike(others, examples)]
     answered = np.eye(len(part.facet.classes))[y] * weights[:, None]
     targets = np.vstack([answered, part.head.probabilities(anchors)])
-    looseness = LOOSENESS * min(1, np.sqrt(MANY_ANSWERS / weights.sum()))
-    head = Head.fit(np.vstack([embeddings, anchors]), targets, looseness, start=part.head)
-    return replace(part, head=head)
+    C *= min(1, np.sqrt(MANY_ANSWERS / weights.sum()))
+    return replace(part, head=Head.fit(np.vstack([examples, anchors]), targets, C, start=part.head))
 
 
-def _shots(embeddings: np.ndarray) -> np.ndarray:
+def _unlike(photos: np.ndarray, examples: np.ndarray) -> np.ndarray:
+    return (photos @ examples.T).max(axis=1, initial=0) < DINOV2.unrelated
+
+
+def _shots(examples: np.ndarray) -> np.ndarray:
     """Numbers the answers from 0, with one number for each set of near copies."""
-    shots = np.full(len(embeddings), -1)
-    for row, embedding in enumerate(embeddings):
+    shots = np.full(len(examples), -1)
+    for row, vector in enumerate(examples):
         if shots[row] < 0:
-            alike = embeddings @ embedding >= DINOV2.same_shot * (embedding @ embedding)
+            alike = examples @ vector >= DINOV2.same_shot * (vector @ vector)
             shots[alike & (shots < 0)] = shots.max() + 1
     return shots

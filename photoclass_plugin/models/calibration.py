@@ -69,6 +69,9 @@ class Calibration:
     def thresholds(self, max_error: float) -> list[float]:
         return [first_within(LEVELS, bounds, max_error) for bounds in self.bounds]
 
+    def bound_at(self, class_index: int, threshold: float) -> float:
+        return float(self.bounds[class_index, np.searchsorted(LEVELS, threshold)])
+
     @property
     def least_errors(self) -> np.ndarray:
         """For each class, the lowest `max_error` at which it is ever accepted."""

@@ -1,4 +1,4 @@
-"""The user's own facets: one logistic head on an embedding, taught by examples or by words.
+"""The user's own facets: one logistic head on a vector, taught by examples or by words.
 
 The head's last class is "none of these". Its thresholds are a fixed rule, because a few
 examples cannot bound an error rate. docs/facets.md has the measurements behind the constants.
@@ -7,7 +7,7 @@ examples cannot bound an error rate. docs/facets.md has the measurements behind 
 import hashlib
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -30,7 +30,7 @@ RIVAL_SHARE = 0.25
 FEWEST_EXAMPLES = 3
 USUAL_EXAMPLES = 10
 
-EXAMPLES_LOOSENESS = 30_000.0
+EXAMPLES_C = 30_000.0
 LIBRARY_CLASSES = 4
 """The library weighs as much as this many classes: a wrong tag is worse than a missing one."""
 STAND_IN_LIKENESS = 0.4
@@ -39,7 +39,7 @@ STAND_IN_PHOTOS = 50
 MEMBERS_PER_NEAR_PHOTO = 2.5
 MEMBER_LEEWAY = 0.05
 
-WORDS_LOOSENESS = 30.0
+WORDS_C = 30.0
 LIBRARY_ANSWERS = 300
 HALFWAY_ANSWERS = 200
 """Each set that is held to the words weighs as much as this many answers."""
@@ -85,6 +85,15 @@ class OwnFacet:
         classes: dict[str | None, float] = dict.fromkeys(self.facet.classes, CLASS_THRESHOLD)
         return {self.name: classes | {None: NONE_THRESHOLD}}
 
+    def renamed(self, facet: str, class_name: str | None, new: str | None) -> "OwnFacet":
+        """Without `new` the class is removed, and its share counts for "none of these"."""
+        names, weights = list(self.facet.classes), self.head.weights
+        if class_name in names:
+            at = names.index(class_name)
+            names[at : at + 1] = [new] if new else []
+            weights = weights if new else np.c_[np.delete(weights, at, axis=1), weights[:, at]]
+        return OwnFacet(Facet(facet, tuple(names)), self.group, Head(weights))
+
     def save(self, path: Path) -> None:
         """Replaces `path` whole or not at all."""
         header = {"facet": astuple(self.facet), "input": (self.group, group_version(self.group))}
@@ -99,7 +108,7 @@ class OwnFacet:
             (name, classes, only_for), (group, version) = header["facet"], header["input"]
             if version != group_version(group):
                 raise ValueError("it was taught with another version of the network")
-            head = Head(weights.reshape(DINOV2.width + 1, len(classes) + 1))
+            head = Head(weights.reshape(DINOV2.width + 1, -1))
             return cls(Facet(name, tuple(classes), only_for and tuple(only_for)), group, head)
         except Exception as error:  # Damaged archives fail in many ways.
             raise PhotoclassError(
@@ -108,6 +117,8 @@ class OwnFacet:
             ) from error
 
     def _guess(self, shares: list[float]) -> Guess:
+        count = len(self.facet.classes)
+        shares = [*shares[:count], min(1.0, sum(shares[count:]))]
         best, by_class = max(shares), dict(zip(self.facet.classes, shares[:-1], strict=True))
         rivals = [name for name, share in by_class.items() if share >= RIVAL_SHARE]
         refusal = f"it fits both {rivals[0]} and {rivals[1]}" if len(rivals) > 1 else None
@@ -124,8 +135,8 @@ def fit_own_facet(
 ) -> OwnFacet:
     """The same input gives the same facet.
 
-    `examples` are the embeddings of the photos with `answers`, where None is "none of these".
-    `library` is a random sample of the others. With `descriptions`, one text embedding a class,
+    `examples` are the vectors of the photos with `answers`, where None is "none of these".
+    `library` is a random sample of the others. With `descriptions`, one text vector a class,
     the facet starts from those and needs no example.
     """
     outcomes = (*facet.classes, None)
@@ -137,20 +148,20 @@ def fit_own_facet(
     )
     if descriptions is not None:
         return OwnFacet(facet, group, _from_words(descriptions, examples, given, library))
-    _require_examples(facet, answers)
+    counts = {name: list(answers).count(name) for name in facet.classes}
+    if short := {name: count for name, count in counts.items() if count < FEWEST_EXAMPLES}:
+        raise PhotoclassError(ask_for_examples(facet.name, short))
     return OwnFacet(facet, group, _from_examples(examples, given, library))
 
 
-def _require_examples(facet: Facet, answers: Sequence[str | None]) -> None:
-    counts = {name: list(answers).count(name) for name in facet.classes}
-    if short := [name for name, count in counts.items() if count < FEWEST_EXAMPLES]:
-        found = ", ".join(f"{name!r} has {counts[name]}" for name in short)
-        term = shlex.quote(f"{facet.name}:{short[0]}")
-        raise PhotoclassError(
-            f"The facet {facet.name!r} needs at least {FEWEST_EXAMPLES} examples of each class, "
-            f"and about {USUAL_EXAMPLES} work well: {found}. Give more on the review page or with "
-            f"`photoclass label {term} FILE...`, then run `photoclass train`."
-        )
+def ask_for_examples(facet: str, counts: Mapping[str, int]) -> str:
+    found = ", ".join(f"{name!r} has {count}" for name, count in counts.items())
+    term = shlex.quote(f"{facet}:{min(counts, key=counts.__getitem__)}")
+    return (
+        f"The facet {facet!r} needs at least {FEWEST_EXAMPLES} examples of each class, "
+        f"and about {USUAL_EXAMPLES} work well: {found}. Give them on the review page or with "
+        f"`photoclass label {term} FILE...`, then run `photoclass train`."
+    )
 
 
 def _from_examples(examples: np.ndarray, given: np.ndarray, library: np.ndarray) -> Head:
@@ -168,7 +179,7 @@ def _from_examples(examples: np.ndarray, given: np.ndarray, library: np.ndarray)
             [given / counts, np.outer(weights * LIBRARY_CLASSES / weights.sum(), none)]
         )
         rows = np.vstack([examples, others, stand_ins])
-        return Head.fit(rows, targets / len(counts), EXAMPLES_LOOSENESS)
+        return Head.fit(rows, targets / len(counts), EXAMPLES_C)
 
     def unclaimed(photos: np.ndarray, rest: np.ndarray) -> np.ndarray:
         return photos[fit(rest).probabilities(photos)[:, :-1].max(axis=1) < CLASS_THRESHOLD]
@@ -222,7 +233,7 @@ def _from_description(
     held = np.vstack([clear, halfway])
     pull = np.r_[np.minimum(_shared(LIBRARY_ANSWERS, clear), 1), _shared(HALFWAY_ANSWERS, halfway)]
     targets = np.vstack([np.c_[belongs, 1 - belongs], start.probabilities(held) * pull[:, None]])
-    return Head.fit(np.vstack([examples, held]), targets, WORDS_LOOSENESS, start)
+    return Head.fit(np.vstack([examples, held]), targets, WORDS_C, start)
 
 
 def _shared(weight: float, rows: np.ndarray) -> np.ndarray:

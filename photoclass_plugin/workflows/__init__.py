@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from photoclass_plugin.workflows import (  # noqa: F401
         answer,
         ask,
+        facet_list,
         facets,
         find,
         inspect,

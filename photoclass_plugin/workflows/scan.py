@@ -28,6 +28,8 @@ from photoclass_plugin.labels import WITHHELD, ExportState, PhotoLabels
 from photoclass_plugin.paths import Paths, Scope, as_folder
 from photoclass_plugin.reports import Report
 from photoclass_plugin.workflows.exporting import exporting
+from photoclass_plugin.workflows.facet_changes import finish_change
+from photoclass_plugin.workflows.facet_list import left_over_notes
 from photoclass_plugin.workflows.relabel import activate
 from photoclass_plugin.workflows.retrain import fit_new_facets
 from photoclass_plugin.workflows.tag import tag_files
@@ -66,6 +68,8 @@ def forget(space: Workspace, folder: str | os.PathLike[str]) -> None:
 def scan_scope(space: Workspace, scope: Scope, run: Run, options: Options) -> Report:
     report, catalog, within = run.report, space.catalog, photos.within(scope)
     with space.scan_lock():
+        if not run.preview:
+            finish_change(space)
         models = activate(space, space.models(), report)
         skipper, settled = Skipper(models.config.exclude), options.settled
         found = Discovery(
@@ -96,7 +100,7 @@ def scan_scope(space: Workspace, scope: Scope, run: Run, options: Options) -> Re
 
 def remarks(space: Workspace) -> list[str]:
     """What the owner should know about the settings in force."""
-    models, config, notes = space.models(), space.config, []
+    models, config, notes = space.models(), space.config, left_over_notes(space)
     with space.catalog.read() as db:
         if held := with_export_state(db, ExportState.HELD):
             notes.append(

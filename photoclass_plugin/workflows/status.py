@@ -7,6 +7,7 @@ from photoclass_plugin.catalog.status import LISTED, totals
 from photoclass_plugin.paths import as_path
 from photoclass_plugin.records import NONE, SUBJECT, State
 from photoclass_plugin.reports import FacetStatus, SpotCheck, Status
+from photoclass_plugin.workflows.facet_list import left_overs
 from photoclass_plugin.workflows.workspace import Workspace
 
 
@@ -43,6 +44,7 @@ def status(space: Workspace) -> Status:
         facets=facets,
         rounds=rounds,
         needs_scan=record.max_error not in (None, config.max_error),
+        left_over=left_overs(space),
         **figures,
     )
 

@@ -174,7 +174,10 @@ class _Daemon:
         if counts == earlier != self._counts_learnt:
             self._counts_learnt = counts
             done = learn(self._space)
-            done.report.notes += [f"{each.facet}: {each.note}" for each in done.rounds]
+            done.report.notes += [
+                f"{each.facet}: {each.note} Keywords: {each.added} added, {each.removed} removed."
+                for each in done.rounds
+            ]
             if done.report.eventful:
                 self._on_report(done.report)
 

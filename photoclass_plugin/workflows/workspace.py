@@ -3,7 +3,7 @@
 import copy
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -86,13 +86,20 @@ class Workspace:
         _ = self.catalog  # Opening an old catalog moves its choice of model to the record.
         return self.models(None if self.chosen_model else self.store.record().source)
 
-    def facets(self) -> list[Facet]:
-        """The catalog's facets, without loading a model if it can be helped."""
+    def model_facets(self) -> Sequence[Facet]:
+        """Those of the catalog's models, without loading one if it can be helped."""
         from photoclass_plugin.catalog.facets import Classes
 
         with self.catalog.read() as db:
-            of_models = Classes(db).model_facets or self.models().model.facets
-        return self.config.with_own_facets(of_models)
+            return Classes(db).model_facets or self.models().model.facets
+
+    def facets(self) -> list[Facet]:
+        """The models', the user's, and what photos still have of those taken out of the config."""
+        from photoclass_plugin.catalog.own_facets import with_left_overs
+
+        defined = self.config.with_own_facets(self.model_facets())
+        with self.catalog.read() as db:
+            return with_left_overs(db, defined)
 
     def lock(self, job: str) -> "BaseFileLock":
         """Held across processes, and freed by the system if its holder is killed."""

@@ -17,7 +17,7 @@ SHARP = compute(np.indices((64, 64, 3), np.uint8)[0] % 8 * 32, ["detail"])["deta
 def vectors(topics, seed=0, spread=1.0):
     """Vectors round each image's topic, and a first moment that gives the topic away."""
     random = np.random.default_rng(seed)
-    topics = np.asarray(topics)
+    topics = np.asarray(topics, int)
     semantic = TOPICS[topics] + random.normal(size=(len(topics), 768))
     moments = random.normal(size=(len(topics), 9)) * spread
     moments[:, 0] += 4 * topics

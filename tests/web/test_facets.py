@@ -1,31 +1,13 @@
 """Making a facet on the page, with the shipped model and the real networks."""
 
-import numpy as np
 import pytest
-from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
 from tests.looking import keywords, names
+from tests.patterns import LOOKS, paint
 from tests.web.test_page import press, search
 
-LOOKS = ("dots", "stripes", "writing")
 EACH = 14
-
-
-def paint(look, seed):
-    rng = np.random.default_rng([seed, LOOKS.index(look)])
-    image = Image.new("RGB", (240, 240), tuple(rng.integers(215, 256, 3).tolist()))
-    pen, ink = ImageDraw.Draw(image), tuple(rng.integers(0, 130, 3).tolist())
-    step = int(rng.integers(26, 40))
-    for at in range(0, 240, step):
-        if look == "stripes":
-            pen.rectangle((at, 0, at + step // 2, 240), ink)
-        elif look == "writing":
-            pen.text((4, at), "".join(rng.choice(list("etaoinshr  "), 30)), ink, font_size=20)
-        else:
-            for across in range(0, 240, step):
-                pen.circle((across + at % (2 * step) / 2, at), step / 4, ink)
-    return image
 
 
 @pytest.fixture

@@ -16,6 +16,8 @@ COMMANDS = {
     "scan": lambda library, photos: library.scan(photos),
     "label": lambda library, photos: library.label("close-up", sorted(photos.glob("*.jpg"))[1:]),
     "undo": lambda library, photos: library.undo(everything=True, apply=True),
+    "rename": lambda library, photos: library.rename_facet("pattern", "print"),
+    "remove": lambda library, photos: library.remove_facet("pattern:dots"),
 }
 
 

@@ -1,127 +1,178 @@
-"""Learning, likeness and words, on the real networks and real photos."""
+"""Learning, likeness and words, on the real networks and drawn patterns."""
 
-import csv
 import shutil
 
 import pytest
 
-from photoclass_plugin import Library, PhotoclassError
+from photoclass_plugin import PhotoclassError
+from photoclass_plugin.classify import learning
+from photoclass_plugin.workflows import retrain
 from photoclass_plugin.workflows import watch as watching
 from tests.looking import eventually, keywords, names, snapshot
 from tests.workflows.test_watch import watching_in_a_thread
 
-PLACES = ("kitchen", "waterfall", "windmill", "highway")
-
-
-@pytest.fixture(scope="module")
-def scanned(shared, tmp_path_factory):
-    """A home and its folder: 50 photos of food and 20 of each place, named for what they show."""
-    work = tmp_path_factory.mktemp("scanned").resolve()
-    with (shared / "corpus/labels.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    (work / "photos").mkdir()
-    for name, count in {"food": 50, **dict.fromkeys(PLACES, 20)}.items():
-        chosen = [row for row in rows if name in (row["source"], row["place"])][:count]
-        for at, row in enumerate(chosen):
-            shutil.copyfile(shared / "corpus" / row["path"], work / f"photos/{name} {at:02}.jpg")
-    with Library(work / "home") as library:
-        assert not library.scan(work / "photos").failed
-    shutil.copytree(work / "photos", work / "as scanned")
-    return work
-
 
 @pytest.fixture
-def photos(scanned):
-    shutil.rmtree(scanned / "photos")
-    return shutil.copytree(scanned / "as scanned", scanned / "photos")
+def library(pattern_library):
+    return pattern_library
 
 
-@pytest.fixture
-def library(scanned, photos, home):
-    shutil.copytree(scanned / "home", home, dirs_exist_ok=True)
-    with Library() as opened:
-        yield opened
-
-
-def subjects(library, terms, limit=None):
+def looks(library, terms, limit=None):
     return [result.path.name.split()[0] for result in library.search(terms, limit=limit)]
 
 
-def test_corrections_carry_over_to_like_photos_and_can_be_rolled_back(library, photos):
-    food = sorted(photos.glob("food*.jpg"))
-    library.label("indoor", food[:30])
-    before, files = list(library.search()), snapshot(photos, times=True)
+def states(library):
+    return [
+        {facet: (label.class_name, label.state) for facet, label in result.labels.items()}
+        for result in library.search()
+    ]
+
+
+def all_keywords(patterns):
+    return {(file, word) for file in patterns[""].glob("*.png") for word in keywords(file)}
+
+
+def learn_unasked(library):
+    return retrain.learn(library._space)
+
+
+def teach_facet(library, patterns, count=10):
+    library.add_facet("pattern", ["dots", "stripes"])
+    for look in ("dots", "stripes"):
+        library.label(look, patterns[look][:count])
+
+
+def test_corrections_carry_over_to_like_photos_and_are_counted(library, patterns):
+    library.label("text", patterns["writing"][:14])
+    before, files = all_keywords(patterns), snapshot(patterns[""], times=True)
 
     (held,) = library.learn().rounds
 
-    assert (held.facet, held.answers, held.adopted) == ("scene", 30, True)
-    assert subjects(library, "indoor").count("food") >= 30 + 8
-    assert next(library.classify(food[-1])).labels == list(library.search(["photo"]))[49].labels
-    rewritten = [name for name, file in snapshot(photos, True).items() if file != files.get(name)]
-    assert rewritten and not any(name.startswith("waterfall") for name in rewritten)
+    assert (held.facet, held.answers, held.adopted) == ("kind", 14, True)
+    assert looks(library, "text").count("writing") >= 14 + 3
+    last = patterns["writing"][-1]
+    assert next(library.classify(last)).labels == next(library.search([f"path:{last}"])).labels
+    after = all_keywords(patterns)
+    assert (held.added, held.removed) == (len(after - before), len(before - after))
+    assert library.status().rounds[0]["added"] == held.added > 0
+    changed = {f"{file.name}.xmp" for file, _ in before ^ after}
+    assert {
+        n for n, file in snapshot(patterns[""], True).items() if file != files.get(n)
+    } == changed
+    assert not library.learn().report.eventful
 
-    library.roll_back()
-    assert list(library.search()) == before
+
+def test_a_roll_back_takes_back_every_facet_and_holds_until_asked(library, patterns):
+    teach_facet(library, patterns)
+    library.label("text", patterns["writing"][:14])
+    before = states(library)
+    assert [each.adopted for each in library.learn().rounds] == [True, True]
+
+    assert {each.facet for each in library.roll_back().rounds} == {"kind", "pattern"}
+    assert states(library) == before
     with pytest.raises(PhotoclassError, match="nothing to roll back"):
         library.roll_back()
 
+    library.label("text", patterns["writing"][14])
+    library.label("dots", patterns["dots"][14])
+    before = states(library)
+    assert learn_unasked(library).rounds == []
+    library.scan()
+    assert states(library) == before
+    assert [each.adopted for each in library.learn().rounds] == [True, True]
 
-def test_answers_that_agree_with_the_model_change_nothing(library, photos):
-    library.label(
-        "outdoor", [r.path for r in library.search("outdoor confidence:0.97..", limit=12)]
-    )
-    done = library.learn()
-    assert (done.rounds[0].adopted, done.report.written) == (False, 0)
+
+@pytest.mark.parametrize("kept", [0, 12])
+def test_what_is_learnt_depends_only_on_the_answers_that_stand(library, patterns, kept):
+    library.label("text", patterns["writing"][:kept])
+    library.learn()
+    expected, written = states(library), all_keywords(patterns)
+    later = patterns["writing"][kept:18]
+    library.label("text", later)
+    assert library.learn().rounds[0].adopted
+    assert looks(library, "text").count("writing") > 18
+
+    library.unlabel("kind", later)
+    learn_unasked(library)
+
+    assert (states(library), all_keywords(patterns)) == (expected, written)
+    assert library.model_details()["learnt"] == bool(kept)
 
 
-def test_the_idle_daemon_learns_a_new_facet(library, photos, home, monkeypatch):
-    (home / "config.toml").write_text("[facets.place]\nclasses = ['kitchen', 'windmill']")
-    assert any("place" in note for note in library.scan().notes)  # It has no examples yet.
+def test_a_facet_whose_examples_are_cleared_takes_its_keywords_back(library, patterns):
+    before = all_keywords(patterns)
+    teach_facet(library, patterns)
+    library.learn()
+    library.unlabel("pattern", patterns["stripes"])
+    library.learn()
+    assert looks(library, "stripes") == [] and len(looks(library, "dots")) > 10
+    library.unlabel("pattern", patterns["dots"])
+    assert library.learn().rounds[0].removed > 0
+    assert all_keywords(patterns) == before
+
+
+def test_a_new_facet_waits_until_the_user_has_finished(library, patterns, monkeypatch):
+    teach_facet(library, patterns, count=4)
+    monkeypatch.setattr(learning, "STILL_PICKING", 0)
+    assert any("'dots' has 4" in note for note in library.scan().notes)
+    assert not any(each.adopted for each in learn_unasked(library).rounds)
+    monkeypatch.setattr(learning, "STILL_PICKING", 3600)
+    for look in ("dots", "stripes"):
+        library.label(look, patterns[look][:10])
+    library.scan()
+    assert len(names(library, "dots")) == 10
+
+    monkeypatch.setattr(learning, "STILL_PICKING", 0)
     monkeypatch.setattr(watching, "IDLE_AFTER", 0.1)
     monkeypatch.setattr(watching, "LEARN_EVERY", 0.1)
-    for name in ("kitchen", "windmill"):
-        library.label(name, sorted(photos.glob(f"{name}*.jpg"))[:8])
-    with watching_in_a_thread(photos):
-        eventually(lambda: len(names(library, "kitchen")) > 8 and not library.status().pending)
+    with watching_in_a_thread(patterns[""]):
+        eventually(lambda: len(names(library, "dots")) > 10 and not library.status().pending)
+    assert set(looks(library, "dots")) == {"dots"}
+    assert looks(library, "pattern:none").count("writing") >= 20
+    assert "photoclass|pattern|dots" in keywords(list(library.search("dots"))[-1].path)
+    assert library.status().facets["pattern"].provisional
 
-    assert set(subjects(library, "kitchen")) == {"kitchen"}
-    assert subjects(library, "windmill").count("windmill") > 8 + 2
-    assert subjects(library, "place:none").count("food") >= 45
-    assert "photoclass|place|kitchen" in keywords(list(library.search("kitchen"))[-1].path)
-    assert library.status().facets["place"].provisional
 
-    (home / "config.toml").write_text("")
-    before = snapshot(photos)
+def test_a_new_class_waits_too_and_takes_no_keyword_out(library, patterns):
+    teach_facet(library, patterns)
+    library.learn()
+    library.add_class("pattern:writing")
+    library.label("writing", patterns["writing"][:4])
+    before = all_keywords(patterns)
     library.scan()
-    assert snapshot(photos) == before  # An edit of the config takes no keyword out.
+    learn_unasked(library)
+    assert all_keywords(patterns) == before
+    library.learn()
+    assert len(before - all_keywords(patterns)) <= 1 and len(names(library, "writing")) > 4
 
 
-def test_like_ranks_and_combines_with_other_terms(library, photos, tmp_path):
-    photo = photos / "waterfall 00.jpg"
-    assert subjects(library, [f"like:{photo}"], 8) == ["waterfall"] * 8
-    outside = shutil.copy(photo, tmp_path / "elsewhere.jpg")
+def test_like_ranks_and_combines_with_other_terms(library, patterns, tmp_path):
+    photo = patterns["stripes"][0]
+    assert looks(library, [f"like:{photo}"], 8) == ["stripes"] * 8
+    outside = shutil.copy(photo, tmp_path / "elsewhere.png")
     assert names(library, [f"like:{outside}"])[0] == photo.name
-    assert set(names(library, [f"like:{photo}", "indoor"])) == set(names(library, "indoor"))
+    assert set(names(library, [f"like:{photo}", "graphic"])) == set(names(library, "graphic"))
 
 
 @pytest.mark.words
-def test_words_find_photos_and_define_classes(library, photos, home):
-    for food in sorted(photos.glob("food*"))[6:]:
-        food.unlink()
-    (home / "config.toml").write_text(
-        "[words]\nenabled = true\n[facets.place]\nclasses = ['waterfall', 'windmill']\nwords = true"
-    )
+def test_words_find_photos_and_define_classes(library, patterns, home):
+    for look in ("dots", "stripes", "writing"):
+        for file in patterns[look][8:]:
+            file.unlink()
+    (home / "config.toml").write_text("[words]\nenabled = true\n")
+    library.add_class("pattern:dots", "a polka dot pattern")
     notes = []
-    assert list(library.search("about:kitchen", on_note=notes.append)) == []
+    assert list(library.search("about:stripes", on_note=notes.append)) == []
     assert "not indexed yet" in notes.pop()
 
     assert library.scan().indexed == library.status().photos
     assert not library.scan().eventful
-    assert subjects(library, 'about:"a kitchen"', 10) == ["kitchen"] * 10
-    assert "kitchen" not in subjects(library, "about:kitchen outdoor")
+    assert looks(library, 'about:"vertical stripes"', 5) == ["stripes"] * 5
     assert list(library.search("about:penguin", on_note=notes.append))
     assert [note.split(" '")[0] for note in notes] == ["Nothing matches"]
-    assert subjects(library, "windmill").count("windmill") >= 12
-    tagged = next(library.search("waterfall"))
-    assert "photoclass|place|waterfall" in keywords(tagged.path)
+    assert looks(library, "dots") == ["dots"] * 8
+    tagged = next(library.search("dots"))
     assert next(library.classify(tagged.path)).labels == tagged.labels
+    library.rename_facet("pattern:dots", "spots")
+    assert not library.scan().eventful
+    assert "photoclass|pattern|spots" in keywords(tagged.path)

@@ -35,10 +35,12 @@ export const effectOf = (cleared) =>
     ? `sent ${counted(-cleared, "photo")} back to review`
     : `cleared ${counted(cleared, "photo")} from the queue`;
 
-function outcomeOf({ facet, adopted, answers, cleared, note }) {
+const keywordsOf = (added, removed) => `added ${counted(added, "keyword")} and removed ${removed}`;
+
+function outcomeOf({ facet, adopted, answers, cleared, added, removed, note }) {
   if (!adopted) return `No change to ${facet}. ${note}`;
   const effect = cleared ? `, which ${effectOf(cleared)}` : "";
-  return `Learnt ${facet} from ${answers ? counted(answers, "answer") : "its words"}${effect}.`;
+  return `Learnt ${facet} from ${answers ? counted(answers, "answer") : "its words"}${effect}. It ${keywordsOf(added, removed)}.`;
 }
 
 export const learn = () =>

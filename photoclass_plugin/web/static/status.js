@@ -112,18 +112,19 @@ function renderRounds() {
   $("#roll-back").disabled = !status.learnt;
   const when = (round) => new Date(round.finished.replace(" ", "T")).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
   fill($("#rounds"), status.rounds.length
-    ? table(["Round", "Answers", "Cleared"], status.rounds.map((round) => [
+    ? table(["Round", "Answers", "Cleared", "Keywords"], status.rounds.map((round) => [
       [el("strong", {}, round.facet), ` · ${when(round)}`, el("small", {}, round.note)],
       number(round.answers),
       round.adopted ? number(round.cleared) : "not used",
+      `+${number(round.added)} −${number(round.removed)}`,
     ]))
     : el("p", { class: "quiet" },
       "Nothing has been learnt yet. A new model is used only if it does better on answers held out."));
 }
 
 $("#roll-back").onclick = async () => {
-  const text = "The model from before it returns, and keywords follow. Your answers stay.";
+  const text = "The model from before it returns, and keywords follow. Your answers stay, and are not learnt again until you ask.";
   if (!(await askConsent("Roll back the last round of learning?", text, "Roll back"))) return;
-  runJob("roll-back", {}, "Rolling back", ({ rounds }) => `Rolled back ${rounds[0].facet}.`);
+  runJob("roll-back", {}, "Rolling back", ({ rounds }) => `Rolled back ${rounds.map((round) => round.facet).join(" and ")}.`);
 };
 onStatus(render);

@@ -211,5 +211,12 @@ def overruled(lists: Lists, new: Record, vocabulary: Vocabulary) -> set[Entry]:
     }
 
 
+def retired(lists: Lists, old: Record, vocabulary: Vocabulary) -> set[Entry]:
+    """Our paths, whoever added them, for the classes that have been renamed or removed."""
+    gone = set(map(fold_path, old.keywords())) - vocabulary.classes.keys()
+    paths = entries(lists) if gone and vocabulary.classes else ()
+    return {entry for entry in paths if entry[0] != FLAT and fold_path(path_of(entry)) in gone}
+
+
 def _paths(some: Iterable[Entry]) -> set[Keyword]:
     return {path_of(entry) for entry in some if entry[0] != FLAT}

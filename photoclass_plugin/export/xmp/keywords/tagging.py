@@ -61,7 +61,8 @@ def retag(
     wanted = [*new.markers(), *new.keywords()]
     ours = ownership.ours(entries(lists), old, states)
     stay = ownership.staying(old, new, states)
-    leaving = (ours | ownership.overruled(lists, new, vocabulary)) - stay
+    ruled_out = ownership.overruled(lists, new, vocabulary)
+    leaving = (ours | ruled_out | ownership.retired(lists, old, vocabulary)) - stay
     for name, items in by_list(sorted(leaving)).items():
         edit_list(packet, name, [], items)
     telling = vocabulary.telling_words | {
