@@ -57,6 +57,12 @@ class Learner:
             among = ~contents.lacks_vector(SIGLIP.stored_as) if network is SIGLIP else EVERYTHING
             sample = training.unanswered_sample(db, facet.name, among, LIBRARY_SAMPLE)
             last = training.last_training_set(db, facet.name)
+        left = {each.class_name for each in answers.values()} - {*facet.classes, None}
+        if network and left and facet.name in models.by_facet:
+            # Its photos would be taken for the other classes, or for none.
+            note = f"It learns again once {facet.name}:{min(map(str, left))} is renamed or removed."
+            waiting = Attempt(Round(facet.name, len(answers), False, note), "", models.learnt)
+            return waiting if again else None
         ready, lacking = facet, ""
         if network is DINOV2:
             ready, lacking = self._ready_classes(facet, answers.values())
