@@ -147,6 +147,10 @@ class Library:
         """The same photos as `search` gives, and much sooner for leaving out their labels."""
         return workflows.find.paths(self._space, terms, limit, on_note)
 
+    def companions(self, files: Files) -> Iterator[tuple[str, list[str]]]:
+        """Each file, with its sidecars and paired files: what has to be moved along with it."""
+        return workflows.find.companions(_several(files))
+
     def ids(self, terms: Terms = ()) -> list[int]:
         return workflows.find.matching_ids(self._space, terms)
 

@@ -99,6 +99,14 @@ class State(StrEnum):
     CONFIRMED = "confirmed"
 
 
+class DateSource(StrEnum):
+    SIDECAR = "sidecar"
+    INSIDE = "inside"
+    TAKEOUT = "takeout"
+    NAME = "name"
+    NOWHERE = ""
+
+
 @dataclass(frozen=True)
 class Facet:
     """One question with exclusive classes."""
@@ -177,6 +185,11 @@ class Result:
     """In a search by `like:` or `about:`, the cosine to the query."""
     subjects: Mapping[str, Label] = field(default_factory=dict)
     """By word, the surest first. Those under review are suggestions."""
+    size: int | None = None
+    """In bytes."""
+    width: int | None = None
+    """In pixels, of the upright picture."""
+    height: int | None = None
 
     @classmethod
     def of(cls, path: Path, by_key: Mapping[str, Label], **others: Any) -> "Result":
@@ -204,6 +217,8 @@ class Result:
             for facet, label in self.labels.items()
         }
         extras = {"id": self.id, "taken": self.taken, "match": self.match}
+        extras |= {"size": self.size, "width": self.width, "height": self.height}
+        extras["type"] = None if self.error else "image"
         known = {key: value for key, value in extras.items() if value is not None}
         subjects = {
             word: {"confidence": label.confidence, "state": label.state}

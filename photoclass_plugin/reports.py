@@ -27,6 +27,10 @@ class Failures:
     def __bool__(self) -> bool:
         return bool(self.count)
 
+    def as_json(self) -> dict[str, Any]:
+        files = [{"path": str(path), "error": cause} for path, cause in self.listed]
+        return {"count": self.count, "files": files}
+
 
 @dataclass
 class Report:
@@ -78,6 +82,18 @@ class Report:
         words = [word for word, each in found.subjects.items() if each.state != State.REVIEW]
         self.subjects.update(words)
         self.with_subject += bool(words)
+
+    def as_json(self) -> dict[str, Any]:
+        labels = [
+            {"facet": facet, "class": name, "state": state, "count": count}
+            for (facet, name, state), count in self.labels.most_common()
+        ]
+        return vars(self) | {
+            "labels": labels,
+            "offline": list(map(str, self.offline)),
+            "unreadable": self.unreadable.as_json(),
+            "unwritten": self.unwritten.as_json(),
+        }
 
     @property
     def failed(self) -> bool:

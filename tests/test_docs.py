@@ -54,6 +54,18 @@ def test_the_readmes_commands_run(pictures):
     assert said["search"].strip().endswith("a.jpg") and "Would remove" in said["undo"]
 
 
+def test_the_clean_up_leaves_no_orphan(pictures, tmp_path, program):
+    folder = tmp_path.resolve() / "Pictures"
+    shot = put(folder / "old ones/Screenshot_20220105-101500.jpg", "graphic")
+    shot.with_name(shot.name + ".json").write_text("{}")
+    assert run("scan", folder).returncode == 0
+    script = f'set -e\nphotoclass() {{ {shlex.join(COMMAND)} "$@"; }}\n'
+    subprocess.run([program("sh"), "-c", script + "".join(blocks("docs/use.md", "sh"))], check=True)
+    moved = sorted(file.name for file in (tmp_path / "Clutter").rglob("*.*") if file.is_file())
+    assert moved == [shot.name + ending for ending in ("", ".json", ".xmp")]
+    assert list(shot.parent.iterdir()) == [] and (folder / "a.jpg.xmp").exists()
+
+
 def test_the_api_pages_examples_run(pictures):
     script = "\n".join(blocks("docs/api.md", "python"))
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -142,17 +142,19 @@ PHOTOS = """
         presence TEXT NOT NULL, stamp TEXT NOT NULL, sidecar_stamp TEXT NOT NULL DEFAULT '',
         sidecar_orientation INTEGER NOT NULL DEFAULT '0',
         content_id INTEGER REFERENCES contents (id), taken TEXT, error BLOB,
-        blank BOOLEAN NOT NULL DEFAULT '0', classified_by TEXT NOT NULL DEFAULT '', inode INTEGER
+        blank BOOLEAN NOT NULL DEFAULT '0', classified_by TEXT NOT NULL DEFAULT '', inode INTEGER,
+        taken_from TEXT, keywords BLOB NOT NULL DEFAULT x''
     );
     INSERT INTO new_photos
         SELECT id, folder, name, presence, stamp, xmp_stamp, 0, content_id, taken, error, blank,
-            scored_by, NULL FROM photos;
+            scored_by, NULL, NULL, x'' FROM photos;
     DROP TABLE photos;
     ALTER TABLE new_photos RENAME TO photos;
     CREATE INDEX ix_photos_presence ON photos (presence);
     CREATE INDEX ix_photos_taken ON photos (taken);
     CREATE INDEX ix_photos_path ON photos (folder, name);
     CREATE INDEX ix_photos_content ON photos (content_id, presence);
+    CREATE INDEX ix_photos_metadata_due ON photos (id) WHERE taken_from IS NULL;
     CREATE INDEX ix_photos_blank ON photos (id) WHERE blank = 1;
 
     ALTER TABLE spot_checks RENAME TO old_spot_checks;
@@ -180,6 +182,7 @@ PHOTOS = """
     ALTER TABLE contents RENAME COLUMN sketch TO fingerprint;
     ALTER TABLE contents ADD COLUMN pixel_digest BLOB;
     CREATE INDEX ix_contents_pixel_digest ON contents (pixel_digest);
+    CREATE INDEX ix_contents_taken ON contents (taken);
     DROP INDEX ix_vectors_content;
     CREATE UNIQUE INDEX ix_vectors_content ON vectors (content_id, group_name, version);
 

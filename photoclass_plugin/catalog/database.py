@@ -15,6 +15,7 @@ from photoclass_plugin.catalog.schema import REVISION
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.folders import private_folder
 from photoclass_plugin.records import Progress, no_progress
+from photoclass_plugin.wildcards import matches
 
 Item = TypeVar("Item")
 
@@ -91,6 +92,7 @@ def _explaining_faults(file: Path) -> Iterator[None]:
 def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA temp_store = MEMORY")  # Or each trigger writes to a file.
+    connection.create_function("matches", 2, matches, deterministic=True)
 
 
 def stored_revision(db: Db) -> str | None:

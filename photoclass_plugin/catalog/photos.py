@@ -11,7 +11,8 @@ from photoclass_plugin.catalog import database
 from photoclass_plugin.catalog.database import EVERYTHING, Catalog, Condition, Db, batched
 from photoclass_plugin.catalog.schema import Presence, contents, photos
 from photoclass_plugin.paths import Scope, folder_of
-from photoclass_plugin.records import Progress
+from photoclass_plugin.records import DateSource, Keyword, Progress
+from photoclass_plugin.wildcards import SEPARATOR
 
 Photo = Row[Any]
 
@@ -24,6 +25,7 @@ _PRESENCE = photos.c.presence.concat("")
 IS_PRESENT = _PRESENCE == Presence.PRESENT
 ON_DISK = _PRESENCE.in_([Presence.PRESENT, Presence.UNREADABLE])
 MISSING = photos.c.presence.in_([Presence.GONE, Presence.OFFLINE])
+METADATA_DUE = photos.c.taken_from.is_(None) & IS_PRESENT
 _HOLDS_PATH = photos.c.presence != Presence.REPLACED
 
 # Built once, as a scan runs these for every file.
@@ -38,13 +40,26 @@ _WITH_CONTENT = select(photos).where(
     photos.c.presence.in_(bindparam("presences", expanding=True)),
 )
 _GONE_AT = (
-    select(photos).where(photos.c.taken == bindparam("taken"), _PRESENCE == Presence.GONE).limit(20)
+    select(photos)
+    .join(contents)
+    .where(contents.c.taken == bindparam("taken"), _PRESENCE == Presence.GONE)
+    .limit(20)
 )
 _GONE_LATELY = (
-    select(photos).where(photos.c.presence == Presence.GONE).order_by(photos.c.id.desc()).limit(20)
+    select(photos, contents.c.taken.label("exif_taken"))
+    .join(contents)
+    .where(photos.c.presence == Presence.GONE)
+    .order_by(photos.c.id.desc())
+    .limit(20)
 )
 _WITH_PIXELS = (
     select(photos).join(contents).where(contents.c.pixel_digest == bindparam("digest")).limit(50)
+)
+_EXIF_TAKEN = select(contents.c.taken).where(contents.c.id == bindparam("content_id"))
+_TAKEN_BETWEEN = (
+    select(contents.c.id)
+    .where(contents.c.taken.between(bindparam("from"), bindparam("to")))
+    .limit(MAX_NEAR)
 )
 _NEAR = union(
     *(
@@ -53,7 +68,7 @@ _NEAR = union(
             photos.c.content_id == bindparam("content_id"),
             (photos.c.folder == bindparam("folder"))
             & photos.c.name.between(bindparam("first"), bindparam("last")),
-            photos.c.taken.between(bindparam("from"), bindparam("to")),
+            photos.c.content_id.in_(_TAKEN_BETWEEN),
         )
     )
 )
@@ -158,15 +173,15 @@ def gone(db: Db, taken: str | None) -> list[Photo]:
     """A few of those with this capture time. Without one, those among the newest that are gone."""
     if taken:
         return list(db.execute(_GONE_AT, {"taken": taken}))
-    return [photo for photo in db.execute(_GONE_LATELY) if photo.content_id and not photo.taken]
+    return [photo for photo in db.execute(_GONE_LATELY) if not photo.exif_taken]
 
 
 def near(db: Db, photo: Photo, among: Condition) -> list[Photo]:
     """Others with its bytes, with its name but for the suffix, or taken within seconds of it."""
     stem = os.path.splitext(photo.name)[0]
     given = photo._asdict() | {"first": stem + ".", "last": stem + "/", "from": None, "to": None}
-    if photo.taken:
-        taken = datetime.fromisoformat(photo.taken)
+    if by_camera := db.scalar(_EXIF_TAKEN, given):
+        taken = datetime.fromisoformat(by_camera)
         taken = min(max(taken, datetime.min + BURST), datetime.max - BURST)
         given |= {"from": str(taken - BURST), "to": str(taken + BURST)}
     others = [at for at in db.scalars(_NEAR, given) if at != photo.id]
@@ -205,6 +220,30 @@ def update_many(db: Db, ids: Iterable[int], **values: Any) -> None:
 def update_each(db: Db, column: str, values: Mapping[int, Any]) -> None:
     if values:
         db.execute(_UPDATE, [{"photo_id": at, column: value} for at, value in values.items()])
+
+
+def save_metadata(
+    db: Db, found: Iterable[tuple[Photo, str | None, DateSource, Collection[Keyword]]]
+) -> None:
+    """A keyword is found by its whole path and by each level. A row changed since stays due."""
+    rows = []
+    for photo, taken, source, keywords in found:
+        names = {name.strip() for path in keywords for name in (*path, "|".join(path))}
+        values = {"taken": taken, "taken_from": source, "keywords": SEPARATOR.join(sorted(names))}
+        rows.append({"photo_id": photo.id, "seen": photo.sidecar_stamp, **values})
+    if rows:
+        db.execute(_UPDATE.where(photos.c.sidecar_stamp == bindparam("seen")), rows)
+
+
+def mark_metadata_due(db: Db, ids: Iterable[int]) -> None:
+    update_many(db, ids, taken_from=None)
+
+
+def poorly_dated(db: Db, folder: str) -> Sequence[Any]:
+    """Name and id of the photos in a folder that have no date, or only one from their name."""
+    poorly = photos.c.taken_from.in_([DateSource.NAME, DateSource.NOWHERE])
+    query = select(photos.c.name, photos.c.id).where(photos.c.folder == folder, poorly, IS_PRESENT)
+    return db.execute(query).all()
 
 
 def set_presence(db: Db, ids: Iterable[int], presence: Presence) -> None:

@@ -40,7 +40,22 @@ class InPath:
     path: str
 
 
-Test = HasClass | Suggested | HasState | Confidence | Taken | InPath
+@dataclass(frozen=True)
+class Undated:
+    pass
+
+
+@dataclass(frozen=True)
+class Named:
+    pattern: str
+
+
+@dataclass(frozen=True)
+class HasKeyword:
+    pattern: str
+
+
+Test = HasClass | Suggested | HasState | Confidence | Taken | Undated | InPath | Named | HasKeyword
 
 
 @dataclass(frozen=True)
@@ -54,6 +69,8 @@ class Query:
     groups: list[list[Term]] = field(default_factory=lambda: [[]])
     """A photo matches if it meets every term of any one group."""
     ranking: tuple[Literal["like", "about"], str] | None = None
+    match: tuple[float, float] | None = None
+    """The least and the greatest cosine that the ranking may give."""
     sort: str = "path"
     descending: bool = False
     read_as: str = ""

@@ -63,7 +63,7 @@ contents = _table(
     _required("size", Integer),
     _required("width", Integer),
     _required("height", Integer),
-    Column("taken", Text),
+    Column("taken", Text, index=True),  # EXIF's, which tells pictures apart.
     _required("fingerprint", sa.LargeBinary),
     Column("pixel_digest", sa.LargeBinary, index=True),
     sqlite_autoincrement=True,
@@ -91,13 +91,16 @@ photos = _table(
     _required("sidecar_stamp", Text, server_default=""),
     _required("sidecar_orientation", Integer, server_default="0"),
     Column("content_id", ForeignKey("contents.id")),
-    Column("taken", Text, index=True),
+    Column("taken", Text, index=True),  # As a photo program shows it.
+    Column("taken_from", Text),  # A DateSource. NULL to have date and keywords read again.
+    _required("keywords", FileText, server_default=sa.text("x''")),  # The user's own, for `tag:`.
     Column("error", FileText),
     _required("blank", Boolean, server_default="0"),
     _required("classified_by", Text, server_default=""),  # The active models' identity.
     Column("inode", Integer),  # Tells a moved file from a copy. Catalog 0001 had none.
     Index("ix_photos_path", "folder", "name"),
     Index("ix_photos_content", "content_id", "presence"),
+    Index("ix_photos_metadata_due", "id", sqlite_where=sa.text("taken_from IS NULL")),
     Index("ix_photos_blank", "id", sqlite_where=sa.text("blank = 1")),
     sqlite_autoincrement=True,
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import and_, exists, func, not_, or_, select, true
+from sqlalchemy import Boolean, LargeBinary, and_, cast, exists, func, not_, or_, select, true
 
 from photoclass_plugin.catalog import labels as stored
 from photoclass_plugin.catalog.database import PAGE, Condition, Db
@@ -15,18 +15,22 @@ from photoclass_plugin.catalog.photos import IS_PRESENT, ON_DISK, Photo, path_of
 from photoclass_plugin.catalog.query import (
     Confidence,
     HasClass,
+    HasKeyword,
     HasState,
     InPath,
+    Named,
     Query,
     Suggested,
     Taken,
     Term,
     Test,
+    Undated,
 )
-from photoclass_plugin.catalog.schema import Presence, exports, labels, photos
+from photoclass_plugin.catalog.schema import Presence, contents, exports, labels, photos
 from photoclass_plugin.labels import WITHHELD, ExportState
 from photoclass_plugin.paths import as_folder, real_path
 from photoclass_plugin.records import Result, State
+from photoclass_plugin.wildcards import has_wildcard
 
 TAGGED = (State.ACCEPTED, State.CONFIRMED)
 RARE = 20_000
@@ -36,6 +40,10 @@ ABSENT = (HasState("gone"), HasState("offline"))
 def _among(ids: Any) -> Condition:
     """As a subquery, a condition is sure to be met from its own index."""
     return photos.c.id.in_(ids.correlate(None))
+
+
+def _matches(pattern: str, names: Any) -> Condition:
+    return func.matches(os.fsencode(pattern), names, type_=Boolean)
 
 
 _IDS = select(photos.c.id)
@@ -138,10 +146,31 @@ class Search:
                 return self._has_label(self._known.of_facets(), list(State), within)
             case Taken(first, last):
                 return photos.c.taken.is_not(None) & photos.c.taken.between(first, last + "~")
+            case Undated():
+                return photos.c.taken.is_(None)
+            case Named(pattern):
+                return _matches(pattern, photos.c.name)
+            case HasKeyword(pattern):
+                return _matches(pattern, photos.c.keywords)
             case InPath(path):
-                at = split(path := real_path(path))
-                is_file = (photos.c.folder == at["folder"]) & (photos.c.name == at["name"])
-                return is_file if os.path.isfile(path) else under(as_folder(path)) | is_file
+                return self._in_path(path)
+
+    def _in_path(self, typed: str) -> Condition:
+        """The place itself if there is one. Otherwise a pattern, which may start at any level."""
+        at = split(path := real_path(typed))
+        is_file = (photos.c.folder == at["folder"]) & (photos.c.name == at["name"])
+        exactly = is_file if os.path.isfile(path) else under(as_folder(path)) | is_file
+        anchored = os.path.isabs(os.path.expanduser(typed)) or Path(typed).parts[:1] == ("..",)
+        anchored |= typed.startswith(("./", "." + os.sep))
+        if (
+            (anchored and not has_wildcard(typed))
+            or os.path.lexists(path)
+            or self._db.execute(_IDS.where(exactly).limit(1)).first()
+        ):
+            return exactly
+        pattern = path if anchored else os.path.join("*", os.path.normpath(typed))
+        whole = cast(photos.c.folder.op("||")(photos.c.name), LargeBinary)
+        return _matches(os.path.join(pattern, "*"), photos.c.folder) | _matches(pattern, whole)
 
     def _has_label(
         self, class_ids: list[int], states: Sequence[State], *more: Condition
@@ -166,6 +195,12 @@ def results(
 ) -> list[Result]:
     known = known or Classes(db)
     found = stored.load(db, [row.id for row in rows], known)
+    columns = (contents.c.size, contents.c.width, contents.c.height)
+    wanted = contents.c.id.in_([row.content_id for row in rows])
+    sizes = {
+        at: {"size": size, "width": width, "height": height}
+        for at, size, width, height in db.execute(select(contents.c.id, *columns).where(wanted))
+    }
     return [
         Result.of(
             Path(path_of(row)),
@@ -174,6 +209,7 @@ def results(
             id=row.id,
             taken=row.taken,
             match=matches[row.content_id] if matches else None,
+            **({} if row.error else sizes.get(row.content_id, {})),
         )
         for row in rows
     ]

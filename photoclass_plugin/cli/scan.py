@@ -3,7 +3,15 @@ from typing import Annotated
 
 import typer
 
-from photoclass_plugin.cli.shared import FoldersArgument, ModelOption, counted, open_library, say
+from photoclass_plugin.cli.shared import (
+    FoldersArgument,
+    JsonOption,
+    ModelOption,
+    counted,
+    open_library,
+    say,
+    show_json,
+)
 from photoclass_plugin.cli.summary import finish, say_changes
 
 
@@ -17,6 +25,7 @@ def scan(
     update_keywords: Annotated[
         bool, typer.Option("--update-keywords", help="Write the labels that an upgrade brought.")
     ] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Tag what is new or changed, in the catalog and in XMP."""
     with open_library(model) as library:
@@ -40,6 +49,8 @@ def scan(
         report.notes.append(
             f"Next: `photoclass search {word}`, or `photoclass watch` to keep tagging."
         )
+    if as_json:
+        show_json(report.as_json())
     finish(report)
 
 

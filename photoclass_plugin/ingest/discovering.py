@@ -13,6 +13,7 @@ from photoclass_plugin.catalog.schema import Presence
 from photoclass_plugin.ingest.roots import check_roots, empty_folder_at
 from photoclass_plugin.ingest.skipping import Skipper
 from photoclass_plugin.ingest.walking import Listing, walk
+from photoclass_plugin.media.dates import dating_takeout_names
 from photoclass_plugin.paths import Scope, folder_of
 from photoclass_plugin.records import Progress, inode_of, stamp_of, without_ctime
 from photoclass_plugin.reports import Report
@@ -40,6 +41,7 @@ class Discovery:
         self._new: list[str] = []
         self._presences: dict[Presence, list[int]] = defaultdict(list)
         self._edited: list[int] = []
+        self._with_json: list[int] = []
         self._turned: dict[int, int] = {}
         self._stamps: dict[int, str] = {}
         self._back_without_sidecar: list[int] = []
@@ -131,6 +133,10 @@ class Discovery:
                     self._edited.append(photo_id)
                     if without_ctime(now) != without_ctime(sidecar_stamp):
                         self._note_turn(db, photo_id, folder + name)
+        if listing.json_files:  # Takeout may put a photo and its JSON in different archives.
+            for name, photo_id in photos.poorly_dated(db, folder):
+                if not listing.json_files.isdisjoint(dating_takeout_names(name)):
+                    self._with_json.append(photo_id)
         if listing.sidecars:
             unchanged = listing.images.keys() - unknown.keys()
             stems = {name.rpartition(".")[0] for name in unchanged}
@@ -171,9 +177,11 @@ class Discovery:
                 photos.update_one(db, photo_id, sidecar_orientation=turn, stamp="")
                 contents.drop_vectors(db, photo_id)
             outbox.add(db, self._edited)
+            photos.mark_metadata_due(db, self._with_json)
             labels.revise(db, self._back_without_sidecar, lambda _, photo: photo.force())
         self.report.gone += len(self._presences[Presence.GONE])
         self._stamps.clear()
         self._turned.clear()
+        self._with_json.clear()
         for noted in (self._new, self._presences, self._edited, self._back_without_sidecar):
             noted.clear()

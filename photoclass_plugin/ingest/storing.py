@@ -31,7 +31,7 @@ def store_photo(
         source, vectors = file.extracted.source, file.extracted.vectors
         contents.save_vectors(db, [(content_id, source, vectors)], versions)
     values |= {"content_id": content_id, "taken": taken, "stamp": file.stamp, "error": None}
-    values |= {"presence": Presence.PRESENT, "inode": file.inode}
+    values |= {"presence": Presence.PRESENT, "inode": file.inode, "taken_from": None}
     if (photo := arrival.photo) is None:
         return photos.add(db, file.path, **values), arrival
     if arrival.moved:

@@ -25,6 +25,7 @@ class Listing:
     images: dict[str, str] = field(default_factory=dict)
     """Stamps by name."""
     sidecars: SidecarStamps = field(default_factory=SidecarStamps)
+    json_files: set[str] = field(default_factory=set)
     out_of_reach: dict[str, str | None] = field(default_factory=dict)
     """Images that cannot be looked at now, with the cause if that is a fault."""
     subfolders: list[str] = field(default_factory=list)
@@ -64,6 +65,8 @@ def _sort_entry(entry: os.DirEntry[str], listing: Listing, skipper: Skipper) -> 
         if reason := skipper.by_name(entry.path, name):
             return reason
         if not is_image(name):
+            if name.endswith(".json"):
+                listing.json_files.add(name)
             return "videos" if name.lower().endswith(VIDEO_SUFFIXES) else "other files"
         status = entry.stat()
     except OSError as error:

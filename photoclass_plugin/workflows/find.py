@@ -1,7 +1,8 @@
 """Searching and counting."""
 
-from collections.abc import Callable, Collection, Iterator
-from itertools import islice
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import islice, takewhile
 
 from photoclass_plugin.catalog import labels, photos
 from photoclass_plugin.catalog.database import Condition
@@ -10,6 +11,7 @@ from photoclass_plugin.catalog.query import HasClass, Query
 from photoclass_plugin.catalog.search import results
 from photoclass_plugin.records import SUBJECT, Result, State, Terms, split_terms
 from photoclass_plugin.search import listing
+from photoclass_plugin.search.companions import Companions
 from photoclass_plugin.search.parsing import STATES, parse
 from photoclass_plugin.vocabulary import vocabulary
 from photoclass_plugin.workflows.workspace import Workspace
@@ -40,6 +42,11 @@ def run_query(
 
     ranking = Ranking(space.catalog, space.config, space.home, space.workers, note)
     best_first = ranking.best_first(query, *query.ranking)
+    if query.match:
+        low, high = query.match
+        close = takewhile(lambda result: (result.match or 0) >= low, best_first)
+        within = (result for result in close if min(result.match or 0, 1) <= high)
+        return islice(within, offset, None if limit is None else offset + limit)
     return islice(best_first, offset, offset + (BEST_MATCHES if limit is None else limit))
 
 
@@ -48,6 +55,11 @@ def paths(space: Workspace, terms: Terms, limit: int | None, note: Note) -> Iter
     if query.ranking:
         return (str(result.path) for result in run_query(space, query, limit, 0, note))
     return listing.paths(space.catalog, query, limit)
+
+
+def companions(paths: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[str, list[str]]]:
+    finder = Companions()
+    return ((os.fspath(path), finder.of(os.fspath(path))) for path in paths)
 
 
 def count(space: Workspace, terms: Terms) -> tuple[int, Counts]:
@@ -72,7 +84,7 @@ def known_terms(space: Workspace) -> list[str]:
     classes = [(facet.name, name) for facet in space.facets() for name in facet.classes]
     terms = [f"{facet}:{name}" for facet, name in classes] + [name for _, name in classes]
     terms += [prefix + word for word in vocabulary() for prefix in ("", SUBJECT)]
-    return terms + [f"state:{state}" for state in STATES]
+    return [*terms, "taken:none"] + [f"state:{state}" for state in STATES]
 
 
 def _prepare(space: Workspace, terms: Terms, note: Note) -> Query:

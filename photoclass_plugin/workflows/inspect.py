@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from photoclass_plugin.classify.accepting import take_guesses
 from photoclass_plugin.classify.explaining import Explanation, explain_facets, explain_subjects
 from photoclass_plugin.encoders.extraction import Extractor, expand_groups
 from photoclass_plugin.encoders.networks import NETWORKS
+from photoclass_plugin.errors import FileError
+from photoclass_plugin.export.xmp.user_metadata import read_user_metadata
 from photoclass_plugin.features.groups import feature_names
 from photoclass_plugin.ingest.extracting import FileReader, PhotoFile
 from photoclass_plugin.labels import PhotoLabels
@@ -33,8 +36,12 @@ def classify(space: Workspace, files: Paths) -> Iterator[Result]:
     models = space.models()
     for file in _read(space, models.versions, models.model.previews, without_sidecars(files)):
         if file.extracted:
-            taken = file.extracted.fingerprint.taken
-            yield Result.of(Path(file.path), _label(models, file)[1], taken=taken)
+            path, picture = Path(file.path), file.extracted.fingerprint
+            taken = picture.taken
+            with suppress(FileError, OSError):
+                taken = read_user_metadata(path, taken).taken
+            sizes = {"size": file.size, "width": picture.width, "height": picture.height}
+            yield Result.of(path, _label(models, file)[1], taken=taken, **sizes)
         else:
             yield Result(Path(file.path), error=file.error)
 

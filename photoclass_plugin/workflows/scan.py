@@ -30,6 +30,7 @@ from photoclass_plugin.reports import Report
 from photoclass_plugin.workflows.exporting import exporting
 from photoclass_plugin.workflows.facet_changes import finish_change
 from photoclass_plugin.workflows.facet_list import left_over_notes
+from photoclass_plugin.workflows.metadata import read_metadata
 from photoclass_plugin.workflows.relabel import activate
 from photoclass_plugin.workflows.retrain import fit_new_facets
 from photoclass_plugin.workflows.tag import tag_files
@@ -87,6 +88,7 @@ def scan_scope(space: Workspace, scope: Scope, run: Run, options: Options) -> Re
                 )
             exporter.follow_moves(found.strays)
             _follow_models(space, exporter, within)
+            read_metadata(space, within, space.progress)
             if options.restore:  # Only now are the latest edits in other programs known.
                 _write_again(space, exporter, within & PHOTO_STATES["withheld"], WITHHELD)
                 report.withheld = 0

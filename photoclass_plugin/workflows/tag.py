@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 
-from photoclass_plugin.catalog import labels, outbox
+from photoclass_plugin.catalog import labels, outbox, photos
 from photoclass_plugin.catalog.database import Db, batched
 from photoclass_plugin.classify.accepting import is_blank, take_guesses
 from photoclass_plugin.encoders.extraction import Extractor
@@ -13,6 +13,7 @@ from photoclass_plugin.ingest.identity import Arrival
 from photoclass_plugin.ingest.storing import set_aside_failures, store_photo
 from photoclass_plugin.labels import PhotoLabels
 from photoclass_plugin.models.active import ActiveModels, Guesses
+from photoclass_plugin.workflows.metadata import read_metadata
 from photoclass_plugin.workflows.workspace import Workspace
 
 BATCH = 32
@@ -38,7 +39,9 @@ def tag_files(
             with catalog.write() as db:
                 arrivals = _store(db, models, readable, guesses, run)
             # The others wait until the scan knows of every move, as sidecars may have to swap.
-            exporter.export(at for at, how in arrivals.items() if not (how.moved or how.displaces))
+            settled = [at for at, how in arrivals.items() if not (how.moved or how.displaces)]
+            exporter.export(settled)
+            read_metadata(space, photos.with_id(settled))  # While the files are still cached.
 
 
 def _store(

@@ -13,6 +13,7 @@ FACETS = [Facet("kind", ("photo", "text")), Facet("scene", ("indoor", "close-up"
 PIECES = [
     *("^", ",", " ", '"', ":", "..", "-", "+", "%", "/", "~", "'", "\\", "\0", "\udcff", "\ud800"),
     *("kind", "scene:", "state:", "confidence:", "taken:", "path:", "like:", "about:", "taken"),
+    *("name:", "tag:", "match:", "not:", "*", "?", "["),
     *("photo", "indoor", "none", "review", "gone", "0.9", "2024", "06", "31", "0000", "w", "y"),
 ]
 searches = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join)

@@ -1,7 +1,10 @@
+import json
+import shutil
+
 import pytest
 
-from photoclass_plugin import PhotoclassError
-from tests.looking import names
+from photoclass_plugin import Library, PhotoclassError
+from tests.looking import names, run
 from tests.pictures import put
 
 CASES = {
@@ -34,6 +37,19 @@ CASES = {
     "path:trip/": "cd",
     "path:trip/c.jpg": "c",
     '^path:"trip 2" photo': "abc",
+    "taken:none": "de",
+    "not:taken:none": "abc",
+    "NOT:indoor,outdoor": "cde",
+    "name:A.JPG": "a",
+    "name:.jp": "abcde",
+    "name:?.jpg not:name:b*,c*": "ade",
+    "name:[ab]*": "",
+    "path:deep": "d",
+    "path:eep": "",
+    "path:TRIP*": "cde",
+    "path:trip/*/d.jpg": "d",
+    "path:./*s/": "e",
+    "path:./deep": "",
     "photo taken-": "bac",
     "photo taken+": "cab",
     "photo confidence+": "cab",
@@ -78,6 +94,36 @@ def test_a_class_that_two_facets_share_must_name_one(filled, configure):
     with pytest.raises(PhotoclassError, match="scene:indoor or sport:indoor"):
         filled.search("indoor")
     assert names(filled, "scene:indoor") == ["b.jpg"]
+
+
+@pytest.mark.parametrize("name", ["name", "tag", "match", "not"])
+def test_a_facet_keeps_the_name_of_a_later_term(filled, configure, photos, name):
+    configure(f"[facets.{name}]", "classes = ['ours']")
+    filled.label(f"{name}:ours", photos / "b.jpg")
+    assert names(filled, f"{name}:ours") == ["b.jpg"]
+
+
+def test_json_has_sizes_and_a_scan_its_counts(filled, photos):
+    (found,) = map(
+        json.loads, run("search", "--json", "--companions", "outdoor").stdout.splitlines()
+    )
+    assert (found["width"], found["height"], found["type"]) == (96, 64, "image")
+    assert found["size"] == (photos / "a.jpg").stat().st_size
+    assert found["companions"] == [str(photos / "a.jpg.xmp")]
+    report = json.loads(run("scan", "--json").stdout)
+    assert (report["found"], report["classified"], report["unreadable"]["count"]) == (5, 0, 1)
+
+
+def test_match_narrows_a_ranking(photos, shared):
+    first, other = sorted((shared / "corpus/bsds500").rglob("*.jpg"))[:2]
+    shutil.copy(first, photos / "a.jpg")
+    shutil.copy(other, photos / "b.jpg")
+    with Library() as library:
+        library.scan(photos)
+        for wanted, name in {"0.9..": "a.jpg", "0.9..1": "a.jpg", "..90%": "b.jpg"}.items():
+            assert names(library, [f"like:{first}", f"match:{wanted}"]) == [name]
+        with pytest.raises(PhotoclassError, match="narrows a like:"):
+            library.search("match:0.9..")
 
 
 def test_words_that_are_off_say_how_to_turn_them_on(filled):

@@ -41,6 +41,7 @@ class _Job:
     content: contents.Content | None
     stamp: str = ""
     """Taken before reading and again after writing, so that no edit in between counts as seen."""
+    sidecar_changed: bool = False
     reading: Reading | None = None
     foreign_facets: set[str] = field(default_factory=set)
     """Those in which the file's record is about another picture."""
@@ -166,6 +167,7 @@ class XmpTarget:
 
     def _read(self, job: _Job) -> None:
         job.stamp = job.stamp_now()
+        job.sidecar_changed = job.stamp != job.photo.sidecar_stamp
         if os.path.exists(job.path):
             job.reading = reading = self.editor.read(job.path, job.last_written)
             if job.content:
@@ -232,6 +234,7 @@ class XmpTarget:
                 waiting |= outbox.entries(db, TARGET, failed)
             outbox.conclude(db, [(waiting[at], tried[at].error) for at in tried.keys() & waiting])
             photos.update_each(db, "sidecar_stamp", {at: job.stamp for at, job in tried.items()})
+            photos.mark_metadata_due(db, [at for at, job in tried.items() if job.sidecar_changed])
             labels.end_forcing(db, [job.photo.id for job in jobs])
             for job in jobs:
                 self._keep_vectors(db, job)
