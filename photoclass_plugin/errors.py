@@ -20,6 +20,10 @@ class XmpError(FileError):
     """Keywords could not be read or written. Nothing was changed."""
 
 
+class NoSidecarError(XmpError):
+    """Any sidecar would change what a photo program shows, so it is right to make none."""
+
+
 def cause_of(error: BaseException) -> str:
     """The reason alone, without the number and path that an OSError prints."""
     return (error.strerror if isinstance(error, OSError) else None) or str(error)

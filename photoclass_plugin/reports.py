@@ -73,6 +73,8 @@ class Report:
     unreadable: Failures = field(default_factory=Failures)
     unwritten: Failures = field(default_factory=Failures)
     """These keep their labels, and a later run writes them."""
+    declined: Failures = field(default_factory=Failures)
+    """These get no sidecar, as one would change what a photo program shows. It is no failure."""
     notes: list[str] = field(default_factory=list)
 
     def count_labels(self, by_key: Mapping[str, Label]) -> None:

@@ -112,6 +112,12 @@ def with_stem_of(photo: Photo) -> Condition:
     return (photos.c.folder == photo.folder) & photos.c.name.between(stem + ".", stem + "/")
 
 
+def replaced_by(some: Collection[Photo]) -> Condition:
+    """Takes in every photo that one of these has replaced at its path."""
+    near = photos.c.folder.in_({p.folder for p in some}) & photos.c.name.in_({p.name for p in some})
+    return near & (photos.c.presence == Presence.REPLACED)
+
+
 def not_classified_by(identity: str) -> Condition:
     return IS_PRESENT & (photos.c.classified_by != identity)
 

@@ -1,6 +1,7 @@
 """The names that a photo's sidecars can have, and which photo owns a name that several share."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,13 +32,18 @@ def sidecar_names(photo_name: str) -> tuple[str, ...]:
 
 def owns_short_name(photo: Path, named_extension: str | None = None) -> bool:
     """`IMG.xmp` is for the file that it names, else the only RAW, else the only image."""
-    stem, raw = os.path.splitext(photo)[0], is_raw(photo.name)
-    if is_anothers_long_name(Path(stem + ".xmp")):
+    if is_anothers_long_name(photo.with_suffix(".xmp")):
         return False
     if named := (named_extension or "").strip().lstrip("."):
         return named.lower() == photo.suffix[1:].lower()
-    rivals = (stem + s for s in _SPELLINGS if s != photo.suffix and (not raw or is_raw(stem + s)))
-    return not any(os.access(rival, os.F_OK) and not same_file(photo, rival) for rival in rivals)
+    return not any(is_raw(rival.name) or not is_raw(photo.name) for rival in siblings(photo))
+
+
+def siblings(photo: Path) -> Iterator[Path]:
+    """The other images with its stem."""
+    stem = os.path.splitext(photo)[0]
+    others = (stem + suffix for suffix in _SPELLINGS if suffix != photo.suffix)
+    return (Path(o) for o in others if os.access(o, os.F_OK) and not same_file(photo, o))
 
 
 def same_file(one: Path, other: str | Path) -> bool:

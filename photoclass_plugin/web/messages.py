@@ -52,9 +52,9 @@ def photos_json(results: Sequence[Result]) -> list[dict[str, Any]]:
 
 def unwritten(report: Report) -> str | None:
     """The warning to show if keywords did not reach their files."""
-    if not report.unwritten:
+    if not (failures := report.unwritten or report.declined):
         return None
-    (path, cause), others = report.unwritten.listed[0], report.unwritten.count - 1
+    (path, cause), others = failures.listed[0], failures.count - 1
     return readable(
         f"Saved in the catalog, but not in the XMP of {path.name}"
         f"{f' and {others:,} more' if others else ''}: {cause}. The next scan tries again."

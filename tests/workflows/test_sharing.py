@@ -6,7 +6,7 @@ import time
 import pytest
 
 from photoclass_plugin import Library
-from tests.looking import edit, keywords, labels, sidecar, snapshot
+from tests.looking import add_keyword, edit, keywords, labels, sidecar, snapshot
 from tests.pictures import put
 
 OUTDOOR, INDOOR = ["photoclass|scene|outdoor"], ["photoclass|scene|indoor"]
@@ -136,3 +136,11 @@ def test_with_embedding_off_only_undo_writes_to_a_photo(library, photos, configu
     assert photo.read_bytes() == embedded != original
     library.undo(everything=True, apply=True)
     assert snapshot(photos) == {"a.jpg": (original, False)}
+
+
+def test_undo_in_each_catalog_holds(library, nas, tagged):
+    add_keyword(tagged, "mine")
+    for each in (library, nas):
+        each.undo(everything=True, apply=True)
+        agreed(tagged, nas, library)
+    assert keywords(tagged, marker=None) == ["mine"]

@@ -220,3 +220,26 @@ def test_the_first_releases_read_only_sidecar_is_mended_once(library, photo, sid
     sidecar.chmod(0o444)
     with pytest.raises(XmpError, match="write-protected"):
         library.write(photo, INDOOR)
+
+
+@pytest.mark.parametrize(
+    ("sibling", "attributes", "year", "copied"),
+    [
+        ("NEF", "", 2020, True),
+        ("NEF", "", 2010, False),
+        ("NEF", "", None, False),
+        ("NEF", 'exif:DateTimeOriginal="2010-01-01T10:00:00"', 2010, True),
+        ("tif", 'photoshop:SidecarForExtension="tif"', 2010, False),
+        ("tif", 'photoshop:SidecarForExtension="dng"', 2020, False),
+        ("tif", 'exif:DateTimeOriginal="2020-01-01T10:00:00"', 2010, False),
+        ("tif", "", 2010, True),
+    ],
+)
+def test_anothers_sidecar_is_copied_only_for_the_same_shot(
+    library, photo, sidecar, sibling, attributes, year, copied
+):
+    picture(photo.with_suffix(f".{sibling}"), exif=exif(DateTimeOriginal="2020:01:01 10:00:00"))
+    picture(photo, exif=exif(DateTimeOriginal=f"{year}:01:01 10:00:00") if year else b"")
+    photo.with_suffix(".xmp").write_bytes(packet({FLAT: ["private"]}, title("private"), attributes))
+    library.write(photo, OUTDOOR)
+    assert (b"private" in sidecar.read_bytes()) == copied

@@ -22,6 +22,7 @@ from tests.xmp.kit import (
     PATH,
     TAGS,
     TREE,
+    VOCABULARY,
     exif,
     exiftool,
     extended_jpeg,
@@ -132,7 +133,7 @@ def test_gif(library, tmp_path, program):
 )
 def test_iptc_and_exif_fill_the_gaps(library, tmp_path, program, suffix, charset):
     program("exiftool")
-    long = "a keyword that is too long for IPTC, which stops at sixty-four bytes"
+    long = "a keyword that is too long for IPTC as that stops at sixty-four bytes"
     settings = {
         "XMP:Title": "Dawn", "XMP:Subject": long, "IPTC:ObjectName": "stale",
         "IPTC:City": "Orléans", "IPTC:Credit": "Agency", "IPTC:By-line": "Ann",
@@ -235,7 +236,7 @@ def test_any_damage_to_the_photos_xmp_gives_a_sound_packet_or_a_reason(splices):
     for position, junk in splices:
         data[position : position + 1] = junk
     with contextlib.suppress(XmpError):
-        seeded = seed(Blocks("jpeg", bytes(data)), None).packet.to_bytes()
+        seeded = seed(Blocks("jpeg", bytes(data)), None, VOCABULARY).packet.to_bytes()
         assert ElementTree.fromstring(seeded).tag == "{adobe:ns:meta/}xmpmeta"
 
 

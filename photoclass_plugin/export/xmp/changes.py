@@ -39,7 +39,7 @@ class Change:
     """Empty to take the packet out of a photo."""
     mode: int | None = None
     """The sidecar's permission bits, if they change."""
-    refusal: str = ""
+    refusal: XmpError | None = None
     """Why the file cannot have its keywords. The photo's other changes are made first."""
 
     @property
@@ -72,7 +72,8 @@ class Draft:
         spared = set() if stored.writes else spellings(new.markers())
         same_lists = lists.keys() == self.lists.keys() and not (removed or self._reseeded)
         if same_lists and spared.issuperset(entries(added)) and _says_the_same(stored, new):
-            known = replace(stored, seeded=new.seeded)
+            known = stored if stored.tags else replace(self.last_written, seed=new.seed)
+            known = replace(known, seeded=new.seeded)
             return replace(change, after=stored.tags, last_written=known.to_json())
         new = replace(new, writes=new.writes + bool(new.tags), asked=None)
         return replace(
@@ -114,6 +115,8 @@ def to_remember(change: Change, asked: Sequence[Tag], last_written: str) -> Chan
     if not change.after:
         last = Record.from_json(change.last_written or last_written)
         history = replace(last.with_tags(change.before or last.tags).history(), found=last.found)
+        if change.last_written and last.seed and last.seeded is not None:  # Its copies stay.
+            history = replace(history, seed=last.seed, seeded=last.seeded)
         return replace(change, last_written=history.to_json())
     if _essences(change.after) == _essences(asked) and (
         not change.after[0].picture or change.after[0].picture == asked[0].picture

@@ -2,7 +2,8 @@
 
 import io
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -18,7 +19,7 @@ from photoclass_plugin.export.xmp.record import RECORD, Record, holds
 from photoclass_plugin.export.xmp.seeding import seeds
 from photoclass_plugin.export.xmp.seeding.seeder import Seeder
 from photoclass_plugin.media.formats import is_image
-from photoclass_plugin.media.metadata import read_blocks
+from photoclass_plugin.media.metadata import Blocks, read_blocks
 from photoclass_plugin.records import Host, Tag
 
 
@@ -39,9 +40,16 @@ class Editor:
         """What our namespace records, and what other programs have done to our keywords."""
         with _reporting_memory_errors():
             packets = {sidecar.file: sidecar.packet for sidecar in sidecars.find(photo)[0]}
+            blocks = None
             if self._embed and embedder.suits(photo):
                 packets[photo] = self._embedded(photo)
-            return read_edits(photo, packets, last_written, self._vocabulary, self._host)
+            elif not last_written and embedder.suits(photo):  # A lost catalog may have embedded.
+                with suppress(XmpError, OSError):
+                    blocks = read_blocks(photo, self._tool.extract)
+                    if embedder.has_our_record(blocks):
+                        packets = {photo: seeds.embedded_packet(blocks)} | packets
+            reading = read_edits(photo, packets, last_written, self._vocabulary, self._host)
+            return replace(reading, blocks=blocks)
 
     def plan(
         self,
@@ -51,6 +59,7 @@ class Editor:
         *,
         overrule: Collection[str] = (),
         undo: bool = False,
+        blocks: Blocks | None = None,
     ) -> list[Change]:
         """The changes that make the photo's XMP carry these tags.
 
@@ -59,8 +68,10 @@ class Editor:
         from inside the photo too.
         """
         with _reporting_memory_errors():
-            seeder = Seeder(photo, last_written, self._host, self._tool)
-            return Planner(seeder, self._vocabulary, overrule, undo).plan(tags, self._embed)
+            seeder = Seeder(photo, last_written, self._host, self._tool, self._vocabulary)
+            if blocks:
+                seeder.blocks = blocks
+            return Planner(seeder, overrule, undo).plan(tags, self._embed)
 
     def apply(self, change: Change) -> None:
         """Atomic. Fails, with nothing changed, if the file is no longer as `plan` found it."""
@@ -70,7 +81,7 @@ class Editor:
             return atomic.read_sidecar(file) == change.old_packet
 
         if change.refusal:
-            raise XmpError(change.refusal)
+            raise change.refusal
         if change.mode is not None and not change.created:
             file.chmod(change.mode)
         if change.deleted:

@@ -1,5 +1,6 @@
 """What differs between the photo programs that read our keywords."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from photoclass_plugin.records import Host
@@ -43,6 +44,16 @@ def crowd_obstacle(host: Host | None) -> str:
     return (
         "it has ten or more faces: darktable cannot save to a sidecar that holds them, and "
         "digiKam hides them behind one that does not. Set `host` in the config to your program"
+    )
+
+
+def comma_obstacle(host: Host | None, iptc_keywords: Iterable[str]) -> str:
+    """Beside a sidecar darktable ignores IPTC keywords, and in XMP it cuts them at a comma."""
+    if host not in (None, "darktable") or not any("," in each for each in iptc_keywords):
+        return ""
+    return (
+        "one of its IPTC keywords has a comma, and beside a sidecar darktable would cut it there. "
+        "Set `embed = true` in the config, or `host` if you use another program"
     )
 
 

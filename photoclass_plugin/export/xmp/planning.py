@@ -5,15 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from photoclass_plugin.errors import XmpError
+from photoclass_plugin.errors import NoSidecarError, XmpError
 from photoclass_plugin.export.xmp import hosts
 from photoclass_plugin.export.xmp.changes import Change, Draft, difference, merge_tags, to_remember
 from photoclass_plugin.export.xmp.embedding import embedder
 from photoclass_plugin.export.xmp.files import atomic, sidecars
 from photoclass_plugin.export.xmp.files.sidecars import Sidecar
 from photoclass_plugin.export.xmp.keywords.lists import FLAT, HIERARCHY, Lists, by_list, read_lists
-from photoclass_plugin.export.xmp.keywords.tagging import check_keyword, retag
-from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
+from photoclass_plugin.export.xmp.keywords.tagging import check_keyword, make_way, retag
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import RECORD, Record, checksum_holds, digest, holds
 from photoclass_plugin.export.xmp.seeding import seeds
@@ -24,13 +23,11 @@ from photoclass_plugin.records import State, Tag
 
 
 class Planner:
-    def __init__(
-        self, seeder: Seeder, vocabulary: Vocabulary, overrule: Collection[str], undo: bool
-    ) -> None:
+    def __init__(self, seeder: Seeder, overrule: Collection[str], undo: bool) -> None:
         self._seeder, self._photo, self._last_written = seeder, seeder.photo, seeder.last_written
-        self._vocabulary, self._overrule, self._undo = vocabulary, overrule, undo
+        self._vocabulary, self._overrule, self._undo = seeder.vocabulary, overrule, undo
         self._tags_list_ranks = hosts.reads_tags_list(seeder.host)
-        self._refusals: list[tuple[Path, str]] = []
+        self._refusals: list[tuple[Path, XmpError]] = []
 
     def plan(self, tags: Sequence[Tag], embed: bool) -> list[Change]:
         """Existing sidecars are kept up to date, even if the keywords go inside the photo."""
@@ -45,7 +42,7 @@ class Planner:
                 raise XmpError(obstacle)
         changes = [self._update(sidecar, tags) for sidecar in own]
         if not tags:  # Only undo reaches what was embedded earlier, if embedding is now off.
-            inside = (inside or (self._undo and embedded)) and photo.exists()
+            inside = photo.exists() and (inside or (self._undo and (embedded or self._is_inside())))
         if inside:
             changes.append(self._update_inside(tags))
         elif not own and _worth_a_new_packet(tags):
@@ -57,6 +54,11 @@ class Planner:
         changes = [to_remember(each, tags, last_written.get(each.file, "")) for each in changes]
         return self._due(changes)
 
+    def _is_inside(self) -> bool:
+        with suppress(XmpError):
+            return embedder.suits(self._photo) and embedder.has_our_record(self._seeder.blocks)
+        return False
+
     def _due(self, changes: Sequence[Change]) -> list[Change]:
         """The changes that do anything. A refusal comes last, so that it holds up no other file."""
         due, refusals = [], list(self._refusals)
@@ -64,24 +66,26 @@ class Planner:
             last = self._last_written.get(change.file, "")
             existing = change.writes and not (change.created or change.embedded)
             if existing and (reason := atomic.protection(change.file, change.mode)):
-                refusals.append((change.file, f"{change.file.name} was left alone: {reason}"))
+                refusals.append(
+                    (change.file, XmpError(f"{change.file.name} was left alone: {reason}"))
+                )
                 change = Change(change.file, mode=change.mode, last_written=last)
             if change.writes or change.mode is not None or change.last_written != last:
                 due.append(change)
         if not refusals:
             return due
-        file, reason = refusals[0]
+        file, error = refusals[-1]
         if not due:
-            raise XmpError(reason)
+            raise error
         known = {**self._last_written, **{change.file: change.last_written for change in due}}
-        return [*due, Change(file, refusal=reason, last_written=known.get(file, ""))]
+        return [*due, Change(file, refusal=error, last_written=known.get(file, ""))]
 
     def _create(self, tags: Sequence[Tag]) -> Change:
         photo, seeder = self._photo, self._seeder
         short = self._seeder.host == "captureone" and not seeder.shared and owns_short_name(photo)
         file = photo.with_name((short_names if short else long_names)(photo.name)[0])
         if (seed := seeder.seed(file)).obstacle:
-            raise XmpError(seed.obstacle)
+            raise NoSidecarError(seed.obstacle)
         change = Change(file, created=True, photo=photo, mode=seeder.mode(file))
         return self._start(change, seed, Record.from_json(self._last_written.get(file)), tags)
 
@@ -100,12 +104,14 @@ class Planner:
         draft = Draft(sidecar.packet, self._last_written.get(file, ""))
         old, tags = draft.record, self._merged(draft, tags)
         change = Change(file, before=old.tags, photo=self._photo, old_packet=sidecar.data)
-        if old.seed and RECORD in draft.packet and self._photo.exists():
+        # Our copies outlast our keywords, since the sidecar would hide the photo's own values.
+        has_copies = old.seed and sidecar in seeder.own and self._photo.exists()
+        if has_copies and (RECORD in draft.packet or not old.tags):
             change = replace(change, mode=seeder.new_mode(file, draft))
         only_ours = checksum_holds(sidecar.packet, sidecar.data) and not file.is_symlink()
         seed = seeder.newer_seed(file) if only_ours and tags else None
         if seed and seed.obstacle and len(seeder.own) == 1:
-            self._refusals.append((file, seed.obstacle))
+            self._refusals.append((file, NoSidecarError(seed.obstacle)))
         if only_ours and (not tags or (seed and seed.obstacle)):
             return replace(change, deleted=True, removed=by_list(sorted(old.added)))
         if seed and digest(seed.packet.to_bytes()) != old.seed:
@@ -114,7 +120,7 @@ class Planner:
             return replace(change, added=added, removed=removed)
         if seed:
             old = replace(old, seeded=seeder.digests(file, seed))
-        elif tags and not only_ours:
+        elif (tags or has_copies) and not only_ours:
             old = seeder.follow(file, draft)
         new = self._retag(sidecar.packet, old, tags, lambda: seeder.beneath(file, draft.lists))
         new = replace(new, extension=sidecars.claim(file, self._photo))
@@ -150,13 +156,16 @@ class Planner:
         return Change(file, photo=self._photo)
 
     def _merged(self, draft: Draft, tags: Sequence[Tag]) -> Sequence[Tag]:
-        if self._undo and not tags:
+        # Another catalog's keywords are not ours to write back: it may have undone them.
+        if not tags and (self._undo or RECORD not in draft.packet):
             return []
         return merge_tags(tags, draft, self._vocabulary, self._overrule, self._tags_list_ranks)
 
     def _retag(
         self, packet: Packet, old: Record, tags: Sequence[Tag], beneath: Callable[[], Lists]
     ) -> Record:
+        if not (old.tags or old.earlier):
+            make_way(packet, tags, self._vocabulary)
         return retag(packet, old, tags, self._vocabulary, self._tags_list_ranks, beneath)
 
 

@@ -83,7 +83,7 @@ class Record:
 
     def to_json(self) -> str:
         """The same text for the same record, and "" when there is nothing to say."""
-        if not (self.tags or self.earlier):
+        if not (self.tags or self.earlier or (self.seed and self.seeded)):
             return ""
         lists, now = sorted({name for name, _ in self.added}), frozenset(self.keywords())
         fields = {

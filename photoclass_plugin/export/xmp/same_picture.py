@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from photoclass_plugin.catalog import journal, photos
 from photoclass_plugin.catalog.contents import Content, fingerprint_of
+from photoclass_plugin.catalog.database import Db
 from photoclass_plugin.export.xmp.changes import LastWritten
 from photoclass_plugin.export.xmp.keywords.user_edits import Reading
 from photoclass_plugin.export.xmp.record import Record
 from photoclass_plugin.media.picture_id import is_about, picture_id
+from photoclass_plugin.media.sidecar_names import sidecar_stamp
 from photoclass_plugin.records import Tag
 
 
@@ -27,6 +31,18 @@ def own_part(
         return reading, set()
     own = [tag for tag in reading.tags if tag.picture not in foreign]
     return Reading(own, []), {tag.facet for tag in reading.tags if tag.picture in foreign}
+
+
+def copies_left(db: Db, target: str, new: Sequence[photos.Photo]) -> dict[int, dict[Path, str]]:
+    """By new photo, what we copied from the last one of its name into a sidecar with no record."""
+    ids, left = {photos.path_of(photo): photo.id for photo in new}, dict[int, dict[Path, str]]()
+    for old in photos.find(db, photos.replaced_by(new)) if new else ():
+        if old.sidecar_stamp == sidecar_stamp(old.folder, old.name) and photos.path_of(old) in ids:
+            for file, text in journal.last_written(db, target, [old.id])[old.id].items():
+                if (record := Record.from_json(text)).seed and not record.tags:
+                    copies = Record(seed=record.seed, seeded=record.seeded)
+                    left[ids[photos.path_of(old)]] = {file: copies.to_json()}
+    return left
 
 
 def with_picture(tags: Sequence[Tag], content: Content, reading: Reading | None) -> list[Tag]:

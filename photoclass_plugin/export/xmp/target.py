@@ -11,7 +11,7 @@ from typing import Any
 from photoclass_plugin.catalog import contents, journal, labels, outbox, photos
 from photoclass_plugin.catalog.database import Catalog, Db
 from photoclass_plugin.config import Config
-from photoclass_plugin.errors import FileError, XmpError, cause_of
+from photoclass_plugin.errors import FileError, NoSidecarError, XmpError, cause_of
 from photoclass_plugin.export.exporter import Imagine, Run, Strays
 from photoclass_plugin.export.keywords import Keywords
 from photoclass_plugin.export.readback import date_after, take_reading, take_return
@@ -23,7 +23,7 @@ from photoclass_plugin.export.xmp.files.moving import TARGET, carry_sidecars, un
 from photoclass_plugin.export.xmp.files.sidecars import is_short
 from photoclass_plugin.export.xmp.keywords.user_edits import Reading
 from photoclass_plugin.export.xmp.record import Record
-from photoclass_plugin.export.xmp.same_picture import own_part, with_picture
+from photoclass_plugin.export.xmp.same_picture import copies_left, own_part, with_picture
 from photoclass_plugin.labels import PhotoLabels
 from photoclass_plugin.media.files import hash_file
 from photoclass_plugin.media.sidecar_names import sidecar_stamp
@@ -50,6 +50,7 @@ class _Job:
     made: int = 0
     rewritten: tuple[os.stat_result, bytes] | None = None
     error: str | None = None
+    declined: bool = False
 
     @property
     def path(self) -> Path:
@@ -67,7 +68,7 @@ class _Job:
         try:
             action(self, *arguments)
         except (FileError, OSError) as error:
-            self.error = cause_of(error)
+            self.error, self.declined = cause_of(error), isinstance(error, NoSidecarError)
 
 
 @dataclass
@@ -144,6 +145,7 @@ class XmpTarget:
             written = journal.last_written(db, TARGET, photo_ids)
             found = photos.by_id(db, photo_ids).values()
             stored = contents.by_id(db, [photo.content_id for photo in found])
+            written |= copies_left(db, TARGET, [photo for photo in found if not written[photo.id]])
         return [_Job(photo, written[photo.id], stored.get(photo.content_id)) for photo in found]
 
     def _read_back(self, jobs: Sequence[_Job], just_answered: bool) -> None:
@@ -185,7 +187,10 @@ class XmpTarget:
             overrule |= job.foreign_facets | {tag.facet for tag in tags}
         if job.content:
             tags = with_picture(tags, job.content, job.reading)
-        changes = self.editor.plan(job.path, tags, job.last_written, overrule=overrule, undo=undo)
+        blocks = job.reading.blocks if job.reading else None
+        changes = self.editor.plan(
+            job.path, tags, job.last_written, overrule=overrule, undo=undo, blocks=blocks
+        )
         # An edit made since we read would pass for our own, or be written over.
         if (
             job.reading
@@ -255,7 +260,7 @@ class XmpTarget:
         report = self.run.report
         for job in jobs:
             if job.error:
-                report.unwritten.add(job.path, job.error)
+                (report.declined if job.declined else report.unwritten).add(job.path, job.error)
             for change in job.changes if self.run.preview else job.changes[: job.made]:
                 report.written += change.writes
                 report.deleted += change.deleted

@@ -11,7 +11,9 @@ from photoclass_plugin.export.xmp.embedding import exiftool, safety
 from photoclass_plugin.export.xmp.embedding.exiftool import Refused
 from photoclass_plugin.export.xmp.files import atomic
 from photoclass_plugin.export.xmp.keywords.lists import read_lists
+from photoclass_plugin.export.xmp.packets.namespaces import URIS
 from photoclass_plugin.export.xmp.packets.packet import Packet
+from photoclass_plugin.export.xmp.record import Record, digest
 from photoclass_plugin.export.xmp.seeding import seeds
 from photoclass_plugin.media.containers import jpeg
 from photoclass_plugin.media.containers.parts import content, file_size, read_at, starts_with
@@ -38,6 +40,14 @@ class Unsafe(XmpError):
 def suits(photo: Path) -> bool:
     """Other formats get a sidecar, and a camera's own RAW file is never written."""
     return photo.suffix.lower() in _SUFFIXES
+
+
+def has_our_record(blocks: Blocks) -> bool:
+    """Whether we embedded one. A host's export may hold a copy of a sidecar's, which is not it."""
+    if URIS["photoclass"].encode() not in blocks.xmp:
+        return False
+    record = Record.of(seeds.embedded_packet(blocks))
+    return bool(record.tags) and record.seeded is None and record.seed in ("", digest(b""))
 
 
 def is_safe(tool: exiftool.ExifTool, photo: Path, embedded_before: bool) -> bool:

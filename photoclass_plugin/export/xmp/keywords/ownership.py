@@ -88,7 +88,9 @@ def list_states(packet: Packet, lists: Lists, record: Record, tags_list_ranks: b
     tree, flat = states[HIERARCHY], states[FLAT]
 
     # A flat word does not show whose it is, so the hierarchy settles what is in doubt.
-    if tree.overwritten and record.writes and not _has_marker(FLAT, lists, record):
+    parts = {part for item in lists.get(HIERARCHY, ()) for part in path_of((HIERARCHY, item))}
+    unfiled = {FLAT: [word for word in lists.get(FLAT, ()) if word not in parts]}
+    if tree.overwritten and record.writes and not _has_marker(FLAT, unfiled, record):
         states[FLAT] = ListState(overwritten=True)
     elif flat.removed:
         words = {fold(keyword[-1]) for keyword in tree.unseen | tree.removed}
@@ -138,8 +140,15 @@ def _missing(name: str, lists: Lists, record: Record) -> frozenset[Keyword]:
 
 def _has_marker(name: str, lists: Lists, record: Record) -> bool:
     roots = {fold(keyword[0]) for keyword in (*record.keywords(), *record.former())}
+    # A root that the user had as a keyword before us outlasts an overwrite.
+    roots -= {fold(item) for source, item in record.found if source in (name, HIERARCHY)}
     # In version 1, a flat root is only what a host made of our path.
     return bool(record.writes) and not roots.isdisjoint(map(fold, lists.get(name, ())))
+
+
+def is_marked(lists: Lists, vocabulary: Vocabulary) -> bool:
+    """Whether a hierarchy has the marker, for a packet of which there is no record."""
+    return any(name != FLAT and fold(item) in vocabulary.roots for name, item in entries(lists))
 
 
 def spellings(keywords: Iterable[Keyword]) -> set[Entry]:

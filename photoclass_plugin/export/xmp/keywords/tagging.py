@@ -27,7 +27,7 @@ from photoclass_plugin.export.xmp.keywords.ownership import States, list_states
 from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import CHECKSUM, RECORD, Record
-from photoclass_plugin.records import Keyword, Tag
+from photoclass_plugin.records import Keyword, State, Tag
 
 _UNFIT = re.compile(r"[,|/\x00-\x1f\ud800-\udfff\ufffe\uffff]|^\s|\s$|^$")
 _NO_VOCABULARY = Vocabulary({})
@@ -105,11 +105,29 @@ def retag(
     )
 
 
-def strip(packet: Packet) -> None:
-    """Takes out all that is ours, going by the packet's own record."""
-    retag(packet, Record.of(packet), [])
+def strip(packet: Packet, vocabulary: Vocabulary) -> None:
+    """Takes out all that is ours, going by the packet's own record or else by the words."""
+    record = Record.of(packet)
+    retag(packet, record if record.tags else _unrecorded(read_lists(packet), vocabulary), [])
     packet.remove(RECORD)
     packet.remove(CHECKSUM)
+
+
+def make_way(packet: Packet, tags: Sequence[Tag], vocabulary: Vocabulary) -> None:
+    """If a write of ours has lost its record, takes out the keywords that these tags replace."""
+    if ownership.is_marked(lists := read_lists(packet), vocabulary):
+        keys = {vocabulary.key(tag) for tag in tags if tag.keyword}
+        replaced = [t for t in _unrecorded(lists, vocabulary).tags if vocabulary.key(t) in keys]
+        retag(packet, Record(tuple(replaced), writes=1), [])
+
+
+def _unrecorded(lists: Lists, vocabulary: Vocabulary) -> Record:
+    """A record for our paths where there is none, as in a photo that a host has exported."""
+    paths = dict.fromkeys(map(path_of, entries(lists)))
+    known = ((path, vocabulary.classes.get(fold_path(path))) for path in paths)
+    return Record(
+        tuple(Tag(*of, 0, State.ACCEPTED, "", path) for path, of in known if of), writes=1
+    )
 
 
 def _without_overwritten(record: Record, states: States, packet: Packet) -> Record:

@@ -16,10 +16,16 @@ from photoclass_plugin.export.xmp.keywords.lists import (
     path_of,
     read_lists,
 )
-from photoclass_plugin.export.xmp.keywords.ownership import States, latest_record, list_states
+from photoclass_plugin.export.xmp.keywords.ownership import (
+    States,
+    is_marked,
+    latest_record,
+    list_states,
+)
 from photoclass_plugin.export.xmp.keywords.vocabulary import Key, Vocabulary
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import RECORD, Record
+from photoclass_plugin.media.metadata import Blocks
 from photoclass_plugin.records import Host, Keyword, State, Tag, time_after
 
 
@@ -49,6 +55,8 @@ class Reading:
     """At most one for an exclusive facet, and one for each class of any other."""
     picture: str = ""
     """The `Tag.picture` of the record, if it has one."""
+    blocks: Blocks | None = field(default=None, compare=False, repr=False)
+    """The photo's metadata if it was read, so that planning need not read it again."""
 
 
 def read_edits(
@@ -124,13 +132,13 @@ def _added(
     lists: Lists, record: Record, states: States, vocabulary: Vocabulary
 ) -> dict[str, list[str]]:
     """By facet, the classes whose full path has appeared since we wrote."""
+    if not (record.tags or record.earlier) and is_marked(lists, vocabulary):
+        return {}  # It is a write of ours that has lost its record.
     known = _paths(record.added | record.found) | set(map(fold_path, record.keywords()))
     former = {fold_path(keyword): keyword for keyword in record.former()}
     found: set[tuple[str, str]] = set()
     for name in lists.keys() - {FLAT}:
         paths = _paths(entries({name: lists[name]}))
-        if not (record.tags or record.earlier) and any((r,) in paths for r in vocabulary.roots):
-            return {}  # With the marker, it is a write of ours that has lost its record.
         for path in (paths - known) & vocabulary.classes.keys():
             if path not in former or (name in states and former[path] not in states[name].returned):
                 found.add(vocabulary.classes[path])

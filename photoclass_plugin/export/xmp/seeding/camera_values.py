@@ -84,6 +84,15 @@ def dates(source: Packet, blocks: Blocks, for_digikam: bool) -> dict[str, str]:
     return kept
 
 
+def times_stated(packet: Packet) -> set[str]:
+    return {_clock(packet.text(name) or "") for name in TAKEN} - {""}
+
+
+def time_taken(blocks: Blocks) -> str:
+    """By the camera's clock, or empty."""
+    return _clock(iptc_exif.dates(b"", blocks.exif).get("DateTimeOriginal", ""))
+
+
 def _digikams_date(texts: Mapping[str, str]) -> str:
     """The date that most fields give, or the earliest of those. DateTimeOriginal counts twice."""
     votes = Counter[str]()

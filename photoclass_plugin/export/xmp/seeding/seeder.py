@@ -5,6 +5,7 @@ follows them as long as nobody has changed it in the sidecar.
 """
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -29,11 +30,15 @@ from photoclass_plugin.export.xmp.keywords.lists import (
     translate,
 )
 from photoclass_plugin.export.xmp.keywords.ownership import spellings
+from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import Record, checksum_holds, digest
 from photoclass_plugin.export.xmp.seeding import seeds
+from photoclass_plugin.export.xmp.seeding.camera_values import time_taken, times_stated
 from photoclass_plugin.export.xmp.seeding.seeds import KEEP_TEXTS, TEXTS, Seed
+from photoclass_plugin.media.formats import is_raw
 from photoclass_plugin.media.metadata import Blocks, read_blocks
+from photoclass_plugin.media.sidecar_names import owns_short_name, siblings
 from photoclass_plugin.records import Host
 
 _MODE, _USUAL_MODE = "mode", 0o644
@@ -43,8 +48,16 @@ _EMPTY_SEED = digest(Packet().to_bytes())
 class Seeder:
     """`own` and `shared` are as `sidecars.find` gives them."""
 
-    def __init__(self, photo: Path, last_written: LastWritten, host: Host | None, tool: ExifTool):
+    def __init__(
+        self,
+        photo: Path,
+        last_written: LastWritten,
+        host: Host | None,
+        tool: ExifTool,
+        vocabulary: Vocabulary,
+    ) -> None:
         self.photo, self.last_written, self.host, self.tool = photo, last_written, host, tool
+        self.vocabulary = vocabulary
         self.own, self.shared = sidecars.find(photo)
         shorts = [each.file for each in self.own if sidecars.is_short(each.file, photo)]
         self._short = shorts[0] if shorts else self.shared
@@ -52,10 +65,10 @@ class Seeder:
     def seed(self, file: Path) -> Seed:
         other = self._other(file)
         if other is None:
-            return seeds.seed(self.blocks, self.host)
+            return seeds.seed(self.blocks, self.host, self.vocabulary)
         record = self.last_written.get(other.file, "")
-        theirs = seeds.from_sidecar(other.data, record, own=other.file != self.shared)
-        return seeds.seed(self.blocks, self.host, theirs)
+        theirs = seeds.from_sidecar(other.data, record, self.vocabulary, other.file != self.shared)
+        return seeds.seed(self.blocks, self.host, self.vocabulary, theirs)
 
     def newer_seed(self, file: Path) -> Seed | None:
         try:
@@ -88,7 +101,7 @@ class Seeder:
         if not own_lists:
             return read_lists(self.seed(file).packet)
         try:
-            lists = read_lists(seeds.users_packet(self.blocks))
+            lists = read_lists(seeds.users_packet(self.blocks, self.vocabulary))
         except XmpError:
             return {}  # Nothing that we add hides more than the sidecar's own lists do.
         higher = (TAGS_LIST, MICROSOFT, HIERARCHY)
@@ -137,9 +150,9 @@ class Seeder:
         if record.seed == _EMPTY_SEED:
             return {}
         held = _digests(packet)
-        inside = _digests(seeds.users_packet(self.blocks))
+        inside = _digests(seeds.users_packet(self.blocks, self.vocabulary))
         copied = {name: value for name, value in inside.items() if held.get(name) == value}
-        return _digests(seeds.seed(self.blocks, self.host).packet) | copied
+        return _digests(seeds.seed(self.blocks, self.host, self.vocabulary).packet) | copied
 
     def _other(self, file: Path) -> Sidecar | None:
         """Hosts look for the long name first, so only that hides the short one."""
@@ -147,7 +160,24 @@ class Seeder:
             return None
         other = Sidecar.load(self._short)
         # One that only we wrote says nothing of this photo.
-        return None if checksum_holds(other.packet, other.data) else other
+        if checksum_holds(other.packet, other.data):
+            return None
+        return other if other.file != self.shared or self._is_same_shot(other.packet) else None
+
+    def _is_same_shot(self, shared: Packet) -> bool:
+        """Whether the shared `IMG.xmp` is about this picture, and not one that has its stem."""
+        named, stated = shared.text(seeds.FOR_EXTENSION), times_stated(shared)
+        if (taken := time_taken(self.blocks)) in stated:
+            return True
+        times = {}
+        for sibling in siblings(self.photo):
+            with suppress(XmpError, OSError):
+                times[sibling] = ""
+                times[sibling] = time_taken(read_blocks(sibling, self.tool.extract))
+        owners = [sibling for sibling in times if owns_short_name(sibling, named)]
+        if named or owners:
+            return any(times[each] == taken and (taken or is_raw(each.name)) for each in owners)
+        return stated.isdisjoint(times.values())  # It is as much this photo's as another's.
 
     @cached_property
     def blocks(self) -> Blocks:

@@ -19,6 +19,7 @@ from photoclass_plugin.export.xmp.keywords.lists import (
     translate,
 )
 from photoclass_plugin.export.xmp.keywords.tagging import strip
+from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.export.xmp.packets import salvaging
 from photoclass_plugin.export.xmp.packets.packet import Packet
 from photoclass_plugin.export.xmp.record import RECORD
@@ -77,19 +78,21 @@ def extension_packet(blocks: Blocks, main: Packet) -> Packet:
     return embedded_packet(Blocks(blocks.format, joined))
 
 
-def users_packet(blocks: Blocks) -> Packet:
+def users_packet(blocks: Blocks, vocabulary: Vocabulary) -> Packet:
     """All the XMP inside the photo, without ours."""
     main = embedded_packet(blocks)
     if blocks.xmp:
-        strip(main)
+        strip(main, vocabulary)
         extension = extension_packet(blocks, main)
         main.copy_from(extension, [name for name in extension.names() if name not in main])
     return main
 
 
-def seed(blocks: Blocks, host: Host | None, other: Packet | None = None) -> Seed:
+def seed(
+    blocks: Blocks, host: Host | None, vocabulary: Vocabulary, other: Packet | None = None
+) -> Seed:
     """`other` is what `from_sidecar` takes of an `IMG.xmp` that hosts would read but for ours."""
-    source, packet = users_packet(blocks), Packet()
+    source, packet = users_packet(blocks, vocabulary), Packet()
     for_digikam = host == "digikam"
     packet.copy_from(source, [n for n in source.names() if _is_copied(n, blocks, for_digikam)])
     texts = camera_values.dates(source, blocks, for_digikam) | camera_values.lens(source, blocks)
@@ -117,15 +120,17 @@ def seed(blocks: Blocks, host: Host | None, other: Packet | None = None) -> Seed
     for name in crowded:
         if not (for_digikam and name in _FACES):
             packet.remove(name)
-    return Seed(packet, hosts.crowd_obstacle(host) if set(crowded) & set(_FACES) else "")
+    obstacle = hosts.crowd_obstacle(host) if set(crowded) & set(_FACES) else ""
+    in_iptc = iptc_exif.keywords(_iptc(blocks), {})[0]
+    return Seed(packet, obstacle or hosts.comma_obstacle(host, in_iptc))
 
 
-def from_sidecar(data: bytes, last_written: str, own: bool) -> Packet:
+def from_sidecar(data: bytes, last_written: str, vocabulary: Vocabulary, own: bool) -> Packet:
     """What hosts show of an `IMG.xmp`. Unless it is the photo's `own`, it is a sibling's."""
     packet = salvaging.readable(data)
     if RECORD not in packet:
         packet.set_text(RECORD, last_written)
-    strip(packet)
+    strip(packet, vocabulary)
     for name in packet.names():
         # The camera may have turned a JPEG, and not the RAW beside it.
         if not _describes(name) or (not own and name.startswith(("{", "tiff:Orientation"))):
