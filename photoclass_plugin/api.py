@@ -14,6 +14,7 @@ from photoclass_plugin.encoders.warming import load_decoders, load_decoders_and_
 from photoclass_plugin.folders import Home
 from photoclass_plugin.records import Asked, Pile, Progress, Result, State, Terms, no_progress
 from photoclass_plugin.reports import (
+    Breakdown,
     FacetSummary,
     Grid,
     Learning,
@@ -99,6 +100,14 @@ class Library:
         """Scans, then keeps watching until `stop` is set."""
         workflows.watch.watch(self._space, _several(folders), stop or threading.Event(), on_report)
 
+    def subfolders(self, folder: File) -> list[Path]:
+        """Those that a scan would go into."""
+        return workflows.folders.subfolders(self._space, Path(folder))
+
+    def count_files(self, folder: File) -> int:
+        """How many a scan of the folder would find. Opens none of them, and writes nothing."""
+        return workflows.folders.count_files(self._space, Path(folder))
+
     def forget(self, folder: File) -> None:
         """Stops scanning a folder. Its photos count as gone; their labels and XMP stay."""
         workflows.scan.forget(self._space, folder)
@@ -152,7 +161,7 @@ class Library:
         return workflows.find.companions(_several(files))
 
     def ids(self, terms: Terms = ()) -> list[int]:
-        return workflows.find.matching_ids(self._space, terms)
+        return workflows.browse.matching_ids(self._space, terms)
 
     def photos(self, ids: Collection[int]) -> list[Result]:
         return workflows.find.by_id(self._space, ids)
@@ -161,12 +170,28 @@ class Library:
         """The matching photos, and their labels by facet, class and state."""
         return workflows.find.count(self._space, terms)
 
+    def breakdown(self, terms: Terms = ()) -> Breakdown:
+        """The matching photos by folder and by year."""
+        return workflows.browse.breakdown(self._space, terms)
+
+    def covers(self) -> dict[tuple[str, str], int]:
+        """By facet or subject key and class, the id of a photo that shows it well."""
+        return workflows.browse.covers(self._space)
+
+    def paths_of(self, ids: Iterable[int]) -> dict[int, str]:
+        return workflows.browse.paths_of(self._space, ids)
+
+    def original(self, photo_id: int) -> Path:
+        """Raises FileError unless the file is there, and as the last scan saw it."""
+        return workflows.browse.original(self._space, photo_id)
+
     def search_terms(self) -> list[str]:
         """For completion."""
         return workflows.find.known_terms(self._space)
 
-    def thumbnail(self, photo_id: int, side: int) -> Thumbnail:
-        return self._space.thumbnails.get(photo_id, side)
+    def thumbnail(self, photo_id: int, side: int, *, quick: bool = False) -> Thumbnail:
+        """With `quick`, a camera's small preview will do until the sharp one has been made."""
+        return self._space.thumbnails.get(photo_id, side, quick)
 
     def checksums(self, photo_ids: Collection[int]) -> dict[int, str]:
         """For caching thumbnails: a short text for each photo that changes when its bytes do."""
@@ -192,9 +217,12 @@ class Library:
         """Takes the owner's decision back, so that the model's guess stands again."""
         return workflows.answer.unlabel(self._space, facet, _several(files))
 
-    def answer(self, ids_by_label: Mapping[str, Iterable[int]]) -> Receipt:
-        """As `label`, for photos by their ids. `withdraw` takes it back."""
-        return workflows.answer.answer(self._space, ids_by_label)
+    def answer(self, ids_by_label: Mapping[str, Iterable[int]], *, exact: bool = False) -> Receipt:
+        """As `label`, for photos by their ids. `^subject:dog` refuses. `withdraw` takes it back.
+
+        An `exact` answer reaches no copies, and skips the photos that its facet does not apply to.
+        """
+        return workflows.answer.answer(self._space, ids_by_label, exact)
 
     def spot_check(self, photo_id: int, facet: str, class_name: str | None) -> Receipt:
         """Counts towards the measured error, and answers. None is "either is fine"."""
@@ -219,6 +247,12 @@ class Library:
         """Questions that share one facet and guess: `pile`, or else the commonest."""
         with workflows.ask.review_queue(self._space, terms, shown) as waiting:
             return waiting.grid(limit, pile)
+
+    def suggestions(
+        self, word: str, *, limit: int = 20, shown: Collection[int] = ()
+    ) -> list[Result]:
+        """The photos that may show a subject, the surest first, but for those already `shown`."""
+        return workflows.browse.suggestions(self._space, word, limit, shown)
 
     def draw_spot_checks(self, count: int) -> list[Question]:
         return workflows.ask.draw_spot_checks(self._space, count)

@@ -25,7 +25,16 @@ OWN_MODEL = "own:"
 Keyword = tuple[str, ...]
 """A keyword's path, such as ("photoclass", "scene", "outdoor"). The last part is the flat one."""
 
-Terms = str | Iterable[str]
+
+@dataclass(frozen=True)
+class Narrowed:
+    """A search with filters: terms that hold for every one of its alternatives."""
+
+    terms: Iterable[str]
+    filters: Iterable[str]
+
+
+Terms = str | Iterable[str] | Narrowed
 """A search box's text, or terms that a shell has already split."""
 
 Asked = tuple[int, str]

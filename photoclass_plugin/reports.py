@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from photoclass_plugin.labels import PhotoLabels
+from photoclass_plugin.labels import Answer, PhotoLabels
 from photoclass_plugin.records import Asked, Label, Pile, Result, State, now
 
 MAX_LISTED = 1000
@@ -167,10 +167,31 @@ class Thumbnail:
 class Receipt:
     """What it takes to withdraw an answer."""
 
-    earlier: dict[int, tuple[PhotoLabels, set[str]]] = field(default_factory=dict)
-    """By photo, how it was and which keys the answer changed."""
+    earlier: dict[int, tuple[PhotoLabels, dict[str, Answer | None]]] = field(default_factory=dict)
+    """By photo, how it was, and by key what it was given: None if that has been overtaken."""
     spot_check: Asked | None = None
     report: Report = field(default_factory=Report)
+    inapplicable: int = 0
+    """Photos that an exact answer left out, as the facet does not apply to them."""
+    copies: dict[str, list[int]] = field(default_factory=dict)
+    """By label, the identical copies that an exact answer left without it."""
+
+    def yield_to(self, later: "Receipt") -> None:
+        """Withdrawing this answer will spare what the later one said, even if it was the same."""
+        for photo_id in self.earlier.keys() & later.earlier.keys():
+            given = self.earlier[photo_id][1]
+            given |= dict.fromkeys(given.keys() & later.earlier[photo_id][1].keys())
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """The photos of a search, counted."""
+
+    folders: Counter[str]
+    """Those directly in each."""
+    years: Counter[str | None]
+    newest: int
+    """The highest id. Photos scanned later have higher ones."""
 
 
 @dataclass

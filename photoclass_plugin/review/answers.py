@@ -1,6 +1,6 @@
 """Storing the owner's decisions. No model overrides them, and they cover identical copies."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from photoclass_plugin.catalog import labels, photos
 from photoclass_plugin.catalog.database import Catalog, batched
@@ -12,15 +12,45 @@ from photoclass_plugin.reports import Receipt
 Change = Callable[[int, PhotoLabels], None]
 
 
-def store(catalog: Catalog, photo_ids: Iterable[int], change: Change) -> list[int]:
+def store(
+    catalog: Catalog, photo_ids: Iterable[int], change: Change, with_copies: bool = True
+) -> list[int]:
     """Returns the present photos that it reached."""
+    choose = photos.with_bytes_of if with_copies else photos.with_id
     reached: dict[int, str] = {}
     for batch in batched(photo_ids):
         with catalog.write() as db:
-            copies = {p.id: p.presence for p in photos.find(db, photos.with_bytes_of(batch))}
-            labels.revise(db, copies, change)
-        reached |= copies
+            found = {p.id: p.presence for p in photos.find(db, choose(batch)) if p.content_id}
+            labels.revise(db, found, change)
+        reached |= found
     return [photo_id for photo_id, presence in reached.items() if presence == Presence.PRESENT]
+
+
+def applicable(
+    catalog: Catalog, photo_ids: Collection[int], key: str, facets: Sequence[Facet]
+) -> list[int]:
+    """Leaves out the graphics, say, that being given a scene would turn into photos."""
+    if not (only_for := next((each.only_for for each in facets if each.name == key), None)):
+        return list(photo_ids)
+    parent, needed = only_for
+    with catalog.read() as db:
+        known = (each for batch in batched(photo_ids) for each in labels.load(db, batch).items())
+        found = ((at, photo.resolve(facets).get(parent)) for at, photo in known)
+        return [at for at, label in found if not label or label.class_name == needed]
+
+
+def copies_without(
+    catalog: Catalog, photo_ids: Collection[int], key: str, class_name: str | None
+) -> set[int]:
+    """The identical copies of these photos that have not been given this answer."""
+    found, own = set[int](), set(photo_ids)
+    with catalog.read() as db:
+        for batch in batched(own):
+            same = photos.find(db, photos.with_bytes_of(batch) & photos.IS_PRESENT)
+            for at, photo in labels.load(db, {each.id for each in same} - own).items():
+                if not _same(photo.standing_answer(key), Answer(class_name, 0)):
+                    found.add(at)
+    return found
 
 
 def giving(key: str, class_name: str | None, facets: Sequence[Facet], receipt: Receipt) -> Change:
@@ -35,7 +65,8 @@ def giving(key: str, class_name: str | None, facets: Sequence[Facet], receipt: R
         if old and old.class_name == class_name and old.time and len(changed) == 1:
             photo.answers[key] = old  # Saying the same again rewrites no file.
         photo.exports |= dict.fromkeys(changed, ExportState.FORCED)
-        receipt.earlier.setdefault(photo_id, (before, set()))[1].update(changed)
+        given = receipt.earlier.setdefault(photo_id, (before, {}))[1]
+        given |= {other: photo.answers[other] for other in changed}
 
     return give
 
@@ -52,9 +83,14 @@ def clearing(wanted: str) -> Change:
     return clear
 
 
-def withdrawing(receipt: Receipt, facets: Sequence[Facet]) -> Change:
+def withdrawing(receipt: Receipt, facets: Sequence[Facet], spared: set[int]) -> Change:
+    """An answer given since, from anywhere, stays. Its photo is added to `spared`."""
+
     def put_back(photo_id: int, photo: PhotoLabels) -> None:
-        (before, keys), time = receipt.earlier[photo_id], photo.time_for_answer()
+        (before, given), time = receipt.earlier[photo_id], photo.time_for_answer()
+        keys = {key for key, answer in given.items() if _same(answer, photo.standing_answer(key))}
+        if keys != given.keys():
+            spared.add(photo_id)
         shown = {
             key for key, label in before.resolve(facets).items() if label.state != State.REVIEW
         }
@@ -70,3 +106,8 @@ def withdrawing(receipt: Receipt, facets: Sequence[Facet]) -> Change:
         photo.conflicts |= before.conflicts & keys
 
     return put_back
+
+
+def _same(one: Answer | None, other: Answer | None) -> bool:
+    """Whatever their times: withdrawing an answer brings back the one before with a new time."""
+    return bool(one and other and one.class_name == other.class_name)

@@ -28,23 +28,24 @@ class Thumbnails:
         with self._catalog.read() as db:
             return {at: sha256[:12].hex() for at, sha256 in contents.hashes(db, photo_ids).items()}
 
-    def get(self, photo_id: int, side: int) -> Thumbnail:
+    def get(self, photo_id: int, side: int, quick: bool = False) -> Thumbnail:
         """Raises FileError with the reason why there is none."""
         if (checksum := self.checksums([photo_id]).get(photo_id)) is None:
             raise FileError("no such picture")
-        name = f"{checksum}-{side}.jpg"
-        if jpeg := self._cache.read(name):
+        sharp, soft = f"{checksum}-{side}.jpg", f"{checksum}-{side}-soft.jpg"
+        if jpeg := self._cache.read(sharp) or (self._cache.read(soft) if quick else None):
             return Thumbnail(jpeg, checksum)
         with self._catalog.read() as db:
             photo = photos.by_id(db, [photo_id])[photo_id]
         try:
-            jpeg, stamp = self._workers.submit(render, photos.path_of(photo), side).result()
+            job = self._workers.submit(render, photos.path_of(photo), side, quick)
+            jpeg, stamp, is_sharp = job.result()
         except OSError as error:
             raise FileError(cause_of(error)) from None
         if not is_unchanged(photo.stamp, stamp):
             return Thumbnail(jpeg, None)
         with suppress(OSError):  # A full disk need not keep the picture from being shown.
-            self._cache.write(name, jpeg)
+            self._cache.write(sharp if is_sharp else soft, jpeg)
         return Thumbnail(jpeg, checksum)
 
 

@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from photoclass_plugin.workflows import (  # noqa: F401
         answer,
         ask,
+        browse,
         facet_list,
         facets,
         find,
+        folders,
         inspect,
         relabel,
         retrain,

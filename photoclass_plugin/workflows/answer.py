@@ -1,16 +1,16 @@
 """An answer's way: stored, exported, and later perhaps learnt from."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
-from photoclass_plugin.catalog import labels, photos
+from photoclass_plugin.catalog import photos
 from photoclass_plugin.catalog import spot_checks as stored_checks
 from photoclass_plugin.catalog.schema import Presence
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.export.exporter import Exporter, Run
 from photoclass_plugin.media.formats import is_image
 from photoclass_plugin.paths import Paths, real_path, spelt_as_on_disk, without_sidecars
-from photoclass_plugin.records import NONE, SUBJECT, Asked, is_unchanged, stamp_of
+from photoclass_plugin.records import NONE, SUBJECT, Asked, Facet, is_unchanged, stamp_of
 from photoclass_plugin.reports import Receipt, Report
 from photoclass_plugin.review import answers, spot_checks
 from photoclass_plugin.search.classes import parse_class, parse_key
@@ -21,22 +21,22 @@ from photoclass_plugin.workflows.workspace import Workspace
 
 
 def decide(
-    space: Workspace, exporter: Exporter, photo_ids: Iterable[int], change: answers.Change
+    space: Workspace,
+    exporter: Exporter,
+    photo_ids: Iterable[int],
+    change: answers.Change,
+    with_copies: bool = True,
 ) -> None:
     """Every answer goes this way, and so does clearing one."""
-    reached = answers.store(space.catalog, photo_ids, change)
+    reached = answers.store(space.catalog, photo_ids, change, with_copies)
     exporter.export(reached, just_answered=True)
     exporter.run.report.relabelled += len(reached)
 
 
 def label(space: Workspace, text: str, files: Paths, negative: bool) -> Report:
     """Files that the catalog does not know as they are now are classified first."""
-    wanted = parse_class(text, facets := space.facets())
-    if negative and not wanted.facet.startswith(SUBJECT):
-        raise PhotoclassError(
-            f"Only a subject can be refused. Name the right class, or {wanted.facet}:{NONE}."
-        )
-    give = answers.giving(wanted.facet, None if negative else wanted.class_name, facets, Receipt())
+    facets = space.facets()
+    give = answers.giving(*_parse_answer(text, negative, facets), facets, Receipt())
     with exporting(space, Run("label")) as exporter:
         decide(space, exporter, _photos_at(space, exporter, files), give)
     return exporter.run.report
@@ -52,18 +52,24 @@ def unlabel(space: Workspace, facet: str, files: Paths) -> Report:
     return exporter.run.report
 
 
-def answer(space: Workspace, ids_by_label: Mapping[str, Iterable[int]]) -> Receipt:
-    receipt, facets = Receipt(), space.facets()
-    parsed = [(parse_class(text, facets), ids) for text, ids in ids_by_label.items()]
+def answer(
+    space: Workspace, ids_by_label: Mapping[str, Iterable[int]], exact: bool = False
+) -> Receipt:
+    receipt, facets, catalog = Receipt(), space.facets(), space.catalog
+    parsed = {
+        text: _parse_answer(text.removeprefix("^"), text.startswith("^"), facets)
+        for text in ids_by_label
+    }
+    chosen = {text: list(dict.fromkeys(ids)) for text, ids in ids_by_label.items()}
+    named = {photo_id for ids in chosen.values() for photo_id in ids}
     space.progress("Labelling", 0, None)
     with exporting(space, Run("review", receipt.report)) as exporter:
-        for wanted, ids in parsed:
-            decide(
-                space,
-                exporter,
-                ids,
-                answers.giving(wanted.facet, wanted.class_name, facets, receipt),
-            )
+        for text, (key, name) in parsed.items():
+            ids = answers.applicable(catalog, chosen[text], key, facets) if exact else chosen[text]
+            receipt.inapplicable += len(chosen[text]) - len(ids)
+            decide(space, exporter, ids, answers.giving(key, name, facets, receipt), not exact)
+            if exact and (copies := answers.copies_without(catalog, ids, key, name) - named):
+                receipt.copies[text] = sorted(copies)
     return receipt
 
 
@@ -80,16 +86,28 @@ def spot_check(space: Workspace, checked: Asked, class_name: str | None) -> Rece
 
 def withdraw(space: Workspace, receipt: Receipt) -> Report:
     space.progress("Undoing", 0, None)
-    put_back = answers.withdrawing(receipt, space.facets())
-    with space.catalog.write() as db:
-        labels.revise(db, receipt.earlier, put_back)
-        if receipt.spot_check:
-            stored_checks.forget(db, receipt.spot_check[1], receipt.spot_check[0])
-    if receipt.spot_check:
-        follow_spot_checks(space, space.catalog_models())
+    spared: set[int] = set()
     with exporting(space, Run("review")) as exporter:
-        exporter.export(receipt.earlier, just_answered=True)
+        exporter.export(receipt.earlier)  # A later answer may have been given in a photo program.
+        put_back = answers.withdrawing(receipt, space.facets(), spared)
+        decide(space, exporter, receipt.earlier, put_back, with_copies=False)
+    if receipt.spot_check:
+        with space.catalog.write() as db:
+            stored_checks.forget(db, receipt.spot_check[1], receipt.spot_check[0])
+        follow_spot_checks(space, space.catalog_models())
+    if spared:
+        which = "One photo keeps" if len(spared) == 1 else f"{len(spared):,} photos keep"
+        exporter.run.report.notes.append(f"{which} an answer that was given later.")
     return exporter.run.report
+
+
+def _parse_answer(text: str, negative: bool, facets: Sequence[Facet]) -> tuple[str, str | None]:
+    wanted = parse_class(text, facets)
+    if negative and not wanted.facet.startswith(SUBJECT):
+        raise PhotoclassError(
+            f"Only a subject can be refused. Name the right class, or {wanted.facet}:{NONE}."
+        )
+    return wanted.facet, None if negative else wanted.class_name
 
 
 def _photos_at(space: Workspace, exporter: Exporter, files: Paths) -> list[int]:

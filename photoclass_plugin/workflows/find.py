@@ -9,7 +9,7 @@ from photoclass_plugin.catalog.database import Condition
 from photoclass_plugin.catalog.labels import Counts
 from photoclass_plugin.catalog.query import HasClass, Query
 from photoclass_plugin.catalog.search import results
-from photoclass_plugin.records import SUBJECT, Result, State, Terms, split_terms
+from photoclass_plugin.records import SUBJECT, Narrowed, Result, State, Terms, split_terms
 from photoclass_plugin.search import listing
 from photoclass_plugin.search.companions import Companions
 from photoclass_plugin.search.parsing import STATES, parse
@@ -22,6 +22,12 @@ Note = Callable[[str], None]
 
 
 def parse_terms(space: Workspace, terms: Terms) -> Query:
+    if isinstance(terms, Narrowed):
+        query = parse_terms(space, terms.terms)
+        for each in terms.filters:
+            narrowing = parse_terms(space, [each]).groups[0]
+            query.groups = [group + narrowing for group in query.groups]
+        return query
     words = split_terms(terms) if isinstance(terms, str) else list(terms)
     return parse(words, space.facets()) if words else Query()
 
@@ -68,11 +74,6 @@ def count(space: Workspace, terms: Terms) -> tuple[int, Counts]:
 
 def selection(space: Workspace, terms: Terms) -> Condition:
     return listing.selection(space.catalog, parse_terms(space, terms))
-
-
-def matching_ids(space: Workspace, terms: Terms) -> list[int]:
-    chosen = selection(space, terms) & photos.IS_PRESENT
-    return [photo.id for page in photos.pages(space.catalog, chosen, 5000) for photo in page]
 
 
 def by_id(space: Workspace, photo_ids: Collection[int]) -> list[Result]:

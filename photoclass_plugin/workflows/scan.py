@@ -31,6 +31,7 @@ from photoclass_plugin.workflows.exporting import exporting
 from photoclass_plugin.workflows.facet_changes import finish_change
 from photoclass_plugin.workflows.facet_list import left_over_notes
 from photoclass_plugin.workflows.metadata import read_metadata
+from photoclass_plugin.workflows.progress import scanning
 from photoclass_plugin.workflows.relabel import activate
 from photoclass_plugin.workflows.retrain import fit_new_facets
 from photoclass_plugin.workflows.tag import tag_files
@@ -68,7 +69,7 @@ def forget(space: Workspace, folder: str | os.PathLike[str]) -> None:
 
 def scan_scope(space: Workspace, scope: Scope, run: Run, options: Options) -> Report:
     report, catalog, within = run.report, space.catalog, photos.within(scope)
-    with space.scan_lock():
+    with scanning(space) as space:
         if not run.preview:
             finish_change(space)
         models = activate(space, space.models(), report)

@@ -8,6 +8,7 @@ from photoclass_plugin.paths import as_path
 from photoclass_plugin.records import NONE, SUBJECT, State
 from photoclass_plugin.reports import FacetStatus, SpotCheck, Status
 from photoclass_plugin.workflows.facet_list import left_overs
+from photoclass_plugin.workflows.progress import published
 from photoclass_plugin.workflows.workspace import Workspace
 
 
@@ -70,7 +71,7 @@ def model_details(space: Workspace) -> dict[str, Any]:
     return {
         "facets": facets,
         "words": models.config.words.enabled,
-        "scanning": space.is_scanning(),
+        "scanning": published(space),
         "learnt": len(space.store.record().history) > 1,
     }
 

@@ -31,6 +31,7 @@ def tag_files(
     extractor, done = Extractor.prepare(models.model.groups, models.config), 0
     catalog, previews, run = space.catalog, models.model.previews, exporter.run
     reader = FileReader(extractor, space.workers, previews, catalog, models.versions)
+    space.progress("Classifying", done, total)
     with closing(reader.read(paths)) as files:  # Hashed, decoded once, and encoded.
         for batch in batched(files, BATCH):
             space.progress("Classifying", done := done + len(batch), total)

@@ -123,7 +123,7 @@ def _thumbnails(paths: Iterable[Path]) -> dict[Path, str]:
     with Workers() as workers:
         for path, future in workers.stream(partial(render, side=THUMBNAIL_SIDE), map(str, paths)):
             with suppress(FileError, OSError):
-                jpeg, _ = future.result()
+                jpeg, *_ = future.result()
                 found[Path(path)] = f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
     return found
 
