@@ -276,6 +276,10 @@ class Library:
         """As FACET:CLASS. `words` may describe it."""
         workflows.facets.add_class(self._space, name, words)
 
+    def add_subject(self, word: str, examples: Files = ()) -> Learning:
+        """The photos with that keyword are examples too. With ten, the word is learnt at once."""
+        return workflows.own_subjects.add_subject(self._space, word, _several(examples))
+
     def rename_facet(self, name: str, new: str) -> Report:
         """A facet or FACET:CLASS of the user's. Its answers, model and keywords follow."""
         return workflows.facets.change(self._space, name, new)

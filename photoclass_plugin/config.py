@@ -19,7 +19,7 @@ from pydantic import (
 
 from photoclass_plugin.errors import PhotoclassError, cause_of, nearest, unknown
 from photoclass_plugin.folders import private_folder, replacing
-from photoclass_plugin.records import NONE, Facet, Host
+from photoclass_plugin.records import NONE, SUBJECT, Facet, Host
 from photoclass_plugin.vocabulary import vocabulary, word_for
 
 SEARCH_FIELDS = ("state", "confidence", "taken", "path", "like", "about")
@@ -134,6 +134,7 @@ class Config(Section):
     model: str = "default"
     max_error: float = Field(default=0.02, gt=0, le=0.5)
     subjects: Annotated[bool | tuple[str, ...], AfterValidator(_subjects)] = True
+    own_subjects: tuple[Name, ...] = ()
     exclude: tuple[Annotated[str, AfterValidator(_pattern)], ...] = ()
     host: Annotated[Host, BeforeValidator(lambda v: str(v).lower().replace(" ", ""))] | None = None
     embed: bool = False
@@ -148,16 +149,25 @@ class Config(Section):
     def _usable_facets(self) -> "Config":
         if repeat := _first_repeat(self.facets):
             raise ValueError(f"the facet {repeat!r} is named twice")
+        if repeat := _first_repeat(self.own_subjects):
+            raise ValueError(f"the subject {repeat!r} is named twice")
         for name, facet in self.facets.items():
             if facet.words and not self.words.enabled:
                 raise ValueError(f"the facet {name!r} needs `enabled = true` under [words]")
         return self
 
     def with_own_facets(self, of_model: Sequence[Facet]) -> list[Facet]:
-        """A model's facets, followed by the user's. The model's stand if both have a name."""
+        """A model's facets, the user's, and their subjects. The model's keep a shared name."""
         taken = {facet.name for facet in of_model}
         own = (Facet(name, facet.class_names) for name, facet in self.facets.items())
-        return [*of_model, *(facet for facet in own if facet.name not in taken)]
+        words = map(Facet.of_subject, self.own_subjects)
+        return [*of_model, *(facet for facet in own if facet.name not in taken), *words]
+
+    def own_facet(self, name: str) -> OwnFacetConfig | None:
+        """The settings of a facet of the user's, or of their subject with this key."""
+        if name.startswith(SUBJECT) and (word := name.removeprefix(SUBJECT)) in self.own_subjects:
+            return OwnFacetConfig.model_construct(classes=(word,))
+        return self.facets.get(name)
 
 
 def load_config(file: Path) -> Config:

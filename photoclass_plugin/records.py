@@ -125,6 +125,15 @@ class Facet:
     only_for: tuple[str, str] | None = None
     """The facet and class that an image must have for this question to apply."""
 
+    @classmethod
+    def of_subject(cls, word: str) -> "Facet":
+        """A subject of the user's own is learnt, named and searched as a facet of one class."""
+        return cls(SUBJECT + word, (word,))
+
+    @property
+    def is_subject(self) -> bool:
+        return self.name.startswith(SUBJECT)
+
 
 @dataclass(frozen=True, slots=True)
 class Guess:

@@ -210,6 +210,10 @@ class ClassSummary:
     parent: str | None = None
     left_over: bool = False
     """Photos have it, and the config no longer does."""
+    own: bool = False
+    """The user has added it."""
+    examples: int = 0
+    """The pictures that the user has given it, offline ones too."""
 
 
 @dataclass

@@ -58,6 +58,8 @@ def cut_to(old, new):
     """`new` without the keys that `old` lacks, since later versions may add some."""
     if isinstance(old, dict) and isinstance(new, dict):
         return {key: cut_to(old[key], new[key]) for key in old if key in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(cut_to, old, new))
     return new
 
 

@@ -168,14 +168,15 @@ PHOTOS = """
         FROM old_spot_checks JOIN facets ON facets.name = facet;
     DROP TABLE old_spot_checks;
     CREATE TABLE training_runs (
-        id INTEGER NOT NULL PRIMARY KEY, facet_id INTEGER NOT NULL REFERENCES facets (id),
+        id INTEGER NOT NULL PRIMARY KEY, class_id INTEGER NOT NULL REFERENCES classes (id),
         finished TEXT NOT NULL, training_set TEXT NOT NULL, answers INTEGER NOT NULL,
         adopted BOOLEAN NOT NULL, cleared INTEGER NOT NULL, note TEXT NOT NULL,
         added INTEGER NOT NULL, removed INTEGER NOT NULL
     );
     INSERT INTO training_runs
-        SELECT rounds.id, facets.id, finished, lesson, answers, adopted, cleared, note, 0, 0
-        FROM rounds JOIN facets ON facets.name = facet;
+        SELECT rounds.id, classes.id, finished, lesson, answers, adopted, cleared, note, 0, 0
+        FROM rounds JOIN facets ON facets.name = facet
+        JOIN classes ON facet_id = facets.id AND classes.name = '';
     DROP TABLE rounds;
     DROP TABLE facts;
 

@@ -16,15 +16,16 @@ from photoclass_plugin.catalog.schema import (
     spot_checks,
     training_runs,
 )
-from photoclass_plugin.records import Facet, State
+from photoclass_plugin.records import SUBJECT, Facet, State
+from photoclass_plugin.vocabulary import vocabulary
 
 
 def with_left_overs(db: Db, defined: Sequence[Facet]) -> list[Facet]:
     """Adds the facets and classes that photos have and that nothing defines any more."""
     known, found = Classes(db), {facet.name: facet for facet in defined}
-    for class_id in known.of_facets():
-        key, name = known.names[class_id]
+    for class_id, (key, name) in known.names.items():
         is_defined = key in found and (name is None or name in found[key].classes)
+        is_defined |= key.startswith(SUBJECT) and (not name or name in vocabulary())
         if not is_defined and db.scalar(select(exists().where(labels.c.class_id == class_id))):
             facet = found.get(key, Facet(key, ()))
             found[key] = Facet(key, (*facet.classes, *filter(None, [name])), facet.only_for)
@@ -74,9 +75,9 @@ def rename_models(db: Db, identities: Mapping[str, str]) -> None:
 
 
 def forget_history(db: Db, facet: str) -> None:
-    facet_id = Classes(db).facet_ids.get(facet)
-    for table in (spot_checks, training_runs):
-        db.execute(delete(table).where(table.c.facet_id == facet_id))
+    known = Classes(db)
+    db.execute(delete(spot_checks).where(spot_checks.c.facet_id == known.facet_ids.get(facet)))
+    db.execute(delete(training_runs).where(training_runs.c.class_id == known.find(facet)))
 
 
 def _swap_names(db: Db, table: Table, names: Mapping[int, str]) -> None:

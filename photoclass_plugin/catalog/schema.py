@@ -222,7 +222,7 @@ spot_checks = Table(
 # Each attempt to learn one facet from the owner's answers.
 training_runs = _table(
     "training_runs",
-    _required("facet_id", ForeignKey("facets.id")),
+    _required("class_id", ForeignKey("classes.id")),  # A facet as a whole, or one subject.
     _required("finished", Text),
     _required("training_set", Text),  # A digest of what was learnt from.
     _required("answers", Integer),

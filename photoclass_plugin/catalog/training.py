@@ -5,7 +5,7 @@ from dataclasses import asdict
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from sqlalchemy import exists, insert, select
+from sqlalchemy import exists, func, insert, select
 
 from photoclass_plugin.catalog.database import Condition, Db
 from photoclass_plugin.catalog.facets import Classes
@@ -13,7 +13,6 @@ from photoclass_plugin.catalog.photos import IS_PRESENT
 from photoclass_plugin.catalog.schema import (
     answers,
     contents,
-    facets,
     labels,
     photos,
     predictions,
@@ -53,15 +52,26 @@ def _key(picture: bytes, class_name: str | None) -> str:
 
 
 def _answers(db: Db, facet: str, limit: int | None) -> Iterator[tuple[Any, str | None]]:
-    c, known = labels.c, Classes(db)
-    given = (answers.c.photo_id == c.photo_id) & (answers.c.class_id == c.class_id)
-    query = select(*contents.c["id", "sha256", "fingerprint"], c.class_id, answers.c.time)
-    query = query.select_from(labels.join(answers, given).join(photos, photos.c.id == c.photo_id))
-    query = query.join(contents).where(
-        c.class_id.in_(known.of_facets([facet])), c.state == State.CONFIRMED
+    c, known = answers.c, Classes(db)
+    applies = exists().where(
+        labels.c.photo_id == c.photo_id,
+        labels.c.class_id == c.class_id,
+        labels.c.state == State.CONFIRMED,
+    )
+    query = select(*contents.c["id", "sha256", "fingerprint"], *c["class_id", "choice", "time"])
+    query = query.select_from(answers.join(photos).join(contents)).where(
+        c.class_id.in_(known.of_facets([facet])), applies | (c.choice == "no")
     )
     for row in db.execute(query.order_by(c.photo_id.desc()).limit(limit)):
-        yield row, known.names[row.class_id][1]
+        yield row, None if row.choice == "no" else known.names[row.class_id][1]
+
+
+def example_counts(db: Db) -> dict[tuple[str, str | None], int]:
+    """By key and class, the pictures that the owner has given it, at hand or not."""
+    query = select(answers.c.class_id, func.count(photos.c.content_id.distinct()))
+    query = query.select_from(answers.join(photos)).where(answers.c.choice == "yes")
+    names = Classes(db).names
+    return {names[at]: count for at, count in db.execute(query.group_by(answers.c.class_id))}
 
 
 def unanswered_sample(db: Db, facet: str, among: Condition, limit: int) -> list[int]:
@@ -82,18 +92,19 @@ def predicted_by(models: Collection[str]) -> Condition:
 
 def log_run(db: Db, run: Round, training_set: str) -> None:
     values = asdict(run) | {"training_set": training_set}
-    values["facet_id"] = Classes(db).facet_id(values.pop("facet"))
+    values["class_id"] = Classes(db).ensure(values.pop("facet"))
     db.execute(insert(training_runs), values)
 
 
 def last_training_set(db: Db, facet: str) -> str:
-    query = select(training_runs.c.training_set).join(facets).where(facets.c.name == facet)
-    return db.scalar(query.order_by(training_runs.c.id.desc()).limit(1)) or ""
+    c = training_runs.c
+    query = select(c.training_set).where(c.class_id == Classes(db).find(facet))
+    return db.scalar(query.order_by(c.id.desc()).limit(1)) or ""
 
 
 def latest_runs(db: Db, limit: int) -> list[dict[str, Any]]:
     c = training_runs.c
     shown = c["finished", "answers", "adopted", "cleared", "added", "removed", "note"]
-    query = select(facets.c.name.label("facet"), *shown)
-    rows = db.execute(query.join(facets).order_by(c.id.desc()).limit(limit))
-    return [row._asdict() for row in rows]
+    rows = db.execute(select(c.class_id.label("facet"), *shown).order_by(c.id.desc()).limit(limit))
+    names = Classes(db).names
+    return [row._asdict() | {"facet": names[row.facet][0]} for row in rows]

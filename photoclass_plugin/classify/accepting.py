@@ -19,9 +19,9 @@ def take_guesses(
     """
     upgraded = classified_by is not None and models.is_upgrade_from(classified_by)
     before = _keywords(photo) if upgraded else set()
-    _take_facets(photo, guesses, models)
     if SUBJECT in guesses:
         _take_subjects(photo, guesses[SUBJECT], models)
+    _take_facets(photo, guesses, models)
     for key, _ in before ^ _keywords(photo) if upgraded else ():
         # One facet's label can bring out another's keyword, so the model's are held together.
         held = [SUBJECT] if facet_of(key) == SUBJECT else [f.name for f in models.model.facets]
@@ -47,6 +47,8 @@ def _take_subjects(photo: PhotoLabels, guess: Guess | None, models: ActiveModels
     if not old and ExportState.UNDONE in photo.exports.values():
         photo.exports.setdefault(SUBJECT, ExportState.UNDONE)
     for word, confidence in guess.shares.items():
+        if word in models.config.own_subjects:  # A later version may ship the user's word.
+            continue
         accepted = confidence >= subjects.thresholds[word]
         prediction = Prediction(word, round(confidence, 3), accepted, subjects.model.id, {}, None)
         photo.predictions[SUBJECT + word] = prediction
@@ -59,6 +61,8 @@ def _take_facets(photo: PhotoLabels, guesses: Guesses, models: ActiveModels) -> 
         old = photo.predictions.pop(facet, None)
         if guess is None:
             continue
+        if not old and facet.startswith(SUBJECT) and _is_undone(photo):
+            photo.exports.setdefault(SUBJECT, ExportState.UNDONE)
         name, model = guess.class_name, models.by_facet[facet].identity
         # Spot checks tighten the threshold for new tags only.
         is_new = not (old and old.accepted and old.class_name == name)
@@ -74,6 +78,12 @@ def _take_facets(photo: PhotoLabels, guesses: Guesses, models: ActiveModels) -> 
         photo.predictions[facet] = Prediction(
             name, guess.confidence, accepted, model, shares, guess.refusal
         )
+
+
+def _is_undone(photo: PhotoLabels) -> bool:
+    """Whether its keywords were taken back before it had any subject."""
+    has_subjects = any(key.startswith(SUBJECT) for key in photo.predictions)
+    return not has_subjects and ExportState.UNDONE in photo.exports.values()
 
 
 def _stands(old: Prediction, facet: str, guess: Guess, sure: bool, models: ActiveModels) -> bool:

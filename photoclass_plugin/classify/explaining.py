@@ -79,9 +79,13 @@ def explain_subjects(
     models: ActiveModels, labels: Mapping[str, Label], guesses: Guesses
 ) -> dict[str, SubjectExplanation]:
     subjects, guess, found = models.subjects, guesses.get(SUBJECT), {}
+    for word in [word for word in labels if SUBJECT + word in models.by_facet]:
+        label, needed = labels[word], models.threshold(SUBJECT + word, word)
+        why = f"It is learnt from your examples, and accepted from {needed:.0%}."
+        found[word] = SubjectExplanation(label.confidence, label.state, needed, why)
     if not (subjects and guess):
-        return {}
-    for word in filter(subjects.thresholds.__contains__, labels):
+        return found
+    for word in [word for word in labels if word in subjects.thresholds and word not in found]:
         label, needed, figures = (
             labels[word],
             subjects.thresholds[word],

@@ -156,8 +156,8 @@ class Learner:
 
     def _fit_own(self, models: ActiveModels, data: TrainingSet) -> tuple[Learnt, str]:
         name, config, words = data.facet.name, models.config, None
-        if descriptions := config.facets[name].descriptions:
-            words = prepare(SIGLIP_TEXT, config.words.network_folder), descriptions
+        if (own := config.own_facet(name)) and own.descriptions:
+            words = prepare(SIGLIP_TEXT, config.words.network_folder), own.descriptions
         model = self.workers.submit(fit_own, data, words).result()
         if name in models.by_facet and models.by_facet[name].identity == model.identity:
             return models.learnt, NOTHING_NEW

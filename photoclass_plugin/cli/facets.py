@@ -6,7 +6,9 @@ import typer
 
 from photoclass_plugin.cli.shared import JsonOption, counted, open_library, say, show, show_json
 from photoclass_plugin.cli.summary import finish
+from photoclass_plugin.cli.train import say_learning
 from photoclass_plugin.errors import PhotoclassError
+from photoclass_plugin.records import SUBJECT
 
 if TYPE_CHECKING:
     from photoclass_plugin.api import Library
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 USAGE = """Write one of:
   photoclass facets [FACET]
   photoclass facets add FACET CLASS...  or  add FACET:CLASS...
+  photoclass facets add subject:WORD [FILE...]
   photoclass facets rename FACET[:CLASS] NEW
   photoclass facets remove FACET[:CLASS]..."""
 
@@ -55,6 +58,9 @@ def facets(
 
 
 def _add(library: "Library", names: list[str], words: bool, as_json: bool) -> None:
+    if _is_subject(library, names[0]) and not words:
+        _add_subjects(library, names, as_json)
+        return
     if ":" in names[0]:
         if not all(":" in name for name in names):
             raise PhotoclassError(USAGE)
@@ -74,6 +80,26 @@ def _add(library: "Library", names: list[str], words: bool, as_json: bool) -> No
             "Added. Give about ten examples of each class with"
             f" `photoclass label {facet.name}:CLASS FILE...`, then run `photoclass train`."
         )
+
+
+def _is_subject(library: "Library", name: str) -> bool:
+    """A facet of the user's that is called subject comes first."""
+    facet = name.partition(":")[0].strip().lower()
+    return facet == "subject" and len(library.facets(facet)) == 1
+
+
+def _add_subjects(library: "Library", names: list[str], as_json: bool) -> None:
+    words, files = names[1:], []
+    if ":" in names[0]:
+        files = [name for name in names if not name.lower().startswith(SUBJECT)]
+        words = [name.partition(":")[2] for name in names if name not in files]
+    if not words or (files and len(words) > 1):
+        raise PhotoclassError(USAGE)
+    for word in words:
+        done = library.add_subject(word, files)
+        if as_json:
+            show_json(asdict(done.rounds[0]))
+        say_learning(done)
 
 
 def _say_change(report: "Report", done: str, as_json: bool) -> None:
@@ -96,6 +122,8 @@ def _show_facets(found: list["FacetSummary"], as_json: bool) -> None:
             for each in facet.classes
         ]
         listed = ", ".join(names) if len(names) <= 12 else f"{len(names)} classes"
+        if facet.taught_by == "model" and (own := sum(each.own for each in facet.classes)):
+            listed += f", {own} of them yours"
         tagged = sum(each.accepted + each.confirmed for each in facet.classes)
         show(f"{facet.name:{width}}  {listed}: {counted(tagged, 'label')}, {_origin(facet)}")
 
@@ -135,4 +163,6 @@ def _table(facet: "FacetSummary") -> Iterator[str]:
             f"  {'' if row[key] is None else format(row[key], spec):>{len(title)}}"
             for key, (title, spec) in shown.items()
         )
-        yield f"{row['name']:{width}}{''.join(cells)}{'  left over' * row['left_over']}".rstrip()
+        is_added = row["own"] and facet.taught_by == "model"
+        remark = "  left over" if row["left_over"] else "  yours" * is_added
+        yield f"{row['name']:{width}}{''.join(cells)}{remark}".rstrip()

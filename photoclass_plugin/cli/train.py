@@ -37,12 +37,12 @@ def train(
         raise PhotoclassError("--roll-back is for what was learnt from answers. Leave out LABELS.")
     with open_library() as library:
         if labels is None:
-            _say_learning(library.roll_back() if roll_back else library.learn())
+            say_learning(library.roll_back() if roll_back else library.learn())
         else:
             _say_training(library.train(labels, output, recipe=recipe or "default"))
 
 
-def _say_learning(done: "Learning") -> None:
+def say_learning(done: "Learning") -> None:
     if not done.rounds:
         say("There are no answers yet. Give some with `photoclass review` or `photoclass label`.")
     for each in done.rounds:

@@ -13,9 +13,9 @@ ROOT = "photoclass"
 
 
 class Keywords:
-    def __init__(
-        self, config: Config, facets: Sequence[Facet], own_subjects: Iterable[str] = ()
-    ) -> None:
+    def __init__(self, config: Config, facets: Sequence[Facet]) -> None:
+        own_subjects = [facet.classes[0] for facet in facets if facet.is_subject]
+        facets = [facet for facet in facets if not facet.is_subject]
         self.facets, self._marks_review = facets, config.review_keyword
         self.implies = {facet.name: facet.only_for for facet in facets if facet.only_for}
         self._words = {word.casefold(): new for word, new in config.keywords.items()}

@@ -26,8 +26,10 @@ class ActiveModels:
         self.original = load_model(source)
         adapted = self.learnt.get(digest(self.original.identity))
         self.model = load_model(store.folder / adapted) if adapted else self.original
-        self.facets = config.with_own_facets(self.model.facets)
-        self.own_facets = self.facets[len(self.model.facets) :]
+        self.learnable = config.with_own_facets(self.model.facets)
+        """The facets, and the user's own subjects."""
+        self.facets = [facet for facet in self.learnable if not facet.is_subject]
+        self.own_facets = self.learnable[len(self.model.facets) :]
 
         self.classifiers: list[Classifier] = [self.model]
         for facet in self.own_facets:
@@ -75,7 +77,8 @@ class ActiveModels:
         ]
 
     def network_for(self, own_facet: Facet) -> Network:
-        return SIGLIP if self.config.facets[own_facet.name].words else DINOV2
+        own = self.config.own_facet(own_facet.name)
+        return SIGLIP if own and own.words else DINOV2
 
     def can_classify(self, vectors: Vectors) -> bool:
         return all(group in vectors for group in self.model.groups)
@@ -122,5 +125,6 @@ class ActiveModels:
 
 
 def definition_of(config: Config, own_facet: str) -> object:
-    own = config.facets[own_facet]
+    own = config.own_facet(own_facet)
+    assert own
     return own_facet, own.class_names, own.descriptions, (SIGLIP if own.words else DINOV2).version

@@ -21,7 +21,7 @@ from photoclass_plugin.features.blank import is_blank
 from photoclass_plugin.folders import replacing
 from photoclass_plugin.models.classifier import Vectors
 from photoclass_plugin.models.head import Head
-from photoclass_plugin.records import OWN_MODEL, Facet, Guess, Thresholds
+from photoclass_plugin.records import OWN_MODEL, SUBJECT, Facet, Guess, Thresholds
 
 CLASS_THRESHOLD = 0.5
 NONE_THRESHOLD = 0.85
@@ -76,9 +76,10 @@ class OwnFacet:
 
     def guess(self, vectors: Vectors) -> list[dict[str, Guess]]:
         rows = self.head.probabilities(vectors[self.group]).tolist()
+        guesses = map(self._guess_subject if self.facet.is_subject else self._guess, rows)
         return [
-            {} if blank else {self.name: self._guess(shares)}
-            for shares, blank in zip(rows, is_blank(vectors["detail"]), strict=True)
+            {self.name: guess} if guess and not blank else {}
+            for guess, blank in zip(guesses, is_blank(vectors["detail"]), strict=True)
         ]
 
     def thresholds(self, max_error: float) -> dict[str, Thresholds]:
@@ -115,6 +116,11 @@ class OwnFacet:
                 f"Can't use the facet in {path}: {cause_of(error)}. Delete that file, and run "
                 "`photoclass train` to fit the facet again from your answers."
             ) from error
+
+    def _guess_subject(self, shares: list[float]) -> Guess | None:
+        """A subject has no "none of these": it is absent."""
+        is_absent = 1 - shares[0] >= NONE_THRESHOLD
+        return None if is_absent else Guess(self.facet.classes[0], round(shares[0], 3))
 
     def _guess(self, shares: list[float]) -> Guess:
         count = len(self.facet.classes)
@@ -156,11 +162,13 @@ def fit_own_facet(
 
 def ask_for_examples(facet: str, counts: Mapping[str, int]) -> str:
     found = ", ".join(f"{name!r} has {count}" for name, count in counts.items())
-    term = shlex.quote(f"{facet}:{min(counts, key=counts.__getitem__)}")
+    term = f"{facet}:{min(counts, key=counts.__getitem__)}"
+    need = f"The facet {facet!r} needs at least {FEWEST_EXAMPLES} examples of each class"
+    if facet.startswith(SUBJECT):
+        term, need = facet, f"A subject needs at least {FEWEST_EXAMPLES} examples"
     return (
-        f"The facet {facet!r} needs at least {FEWEST_EXAMPLES} examples of each class, "
-        f"and about {USUAL_EXAMPLES} work well: {found}. Give them on the review page or with "
-        f"`photoclass label {term} FILE...`, then run `photoclass train`."
+        f"{need}, and about {USUAL_EXAMPLES} work well: {found}. Give them on the review page or "
+        f"with `photoclass label {shlex.quote(term)} FILE...`, then run `photoclass train`."
     )
 
 

@@ -30,7 +30,8 @@ def parse_class(text: str, facets: Sequence[Facet]) -> HasClass:
         return parse_subject(wanted, facets)
     if facet:
         raise PhotoclassError(unknown("class", wanted, facet.classes))
-    raise PhotoclassError(unknown("facet", name, [*(each.name for each in facets), "subject"]))
+    names = (each.name for each in facets if not each.is_subject)
+    raise PhotoclassError(unknown("facet", name, [*names, "subject"]))
 
 
 def find_class(typed: str, facets: Sequence[Facet]) -> HasClass | None:
@@ -43,7 +44,7 @@ def find_class(typed: str, facets: Sequence[Facet]) -> HasClass | None:
 
 
 def parse_subject(typed: str, facets: Sequence[Facet]) -> HasClass:
-    own = [facet for facet in facets if facet.name.startswith(SUBJECT)]
+    own = [facet for facet in facets if facet.is_subject]
     if found := find_class(typed, own):
         return found
     raise PhotoclassError(
@@ -71,6 +72,7 @@ def _named_class(wanted: str, facets: Sequence[Facet]) -> HasClass | None:
     found = [test for test in classes if test.class_name == wanted] or [
         test for test in classes if fold(test.class_name or "") == fold(wanted)
     ]
+    found = [test for test in found if not test.facet.startswith(SUBJECT)] or found
     if len(found) > 1:
         choices = " or ".join(f"{test.facet.partition(':')[0]}:{test.class_name}" for test in found)
         raise PhotoclassError(f"More than one facet has the class {wanted!r}. Write {choices}.")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         find,
         folders,
         inspect,
+        own_subjects,
         relabel,
         retrain,
         scan,

@@ -38,7 +38,7 @@ def label(space: Workspace, text: str, files: Paths, negative: bool) -> Report:
     facets = space.facets()
     give = answers.giving(*_parse_answer(text, negative, facets), facets, Receipt())
     with exporting(space, Run("label")) as exporter:
-        decide(space, exporter, _photos_at(space, exporter, files), give)
+        decide(space, exporter, photos_at(space, exporter, files), give)
     return exporter.run.report
 
 
@@ -46,7 +46,7 @@ def unlabel(space: Workspace, facet: str, files: Paths) -> Report:
     """Hands the facet back to the model, for these files and their copies."""
     key = parse_key(facet, space.facets())
     with exporting(space, Run("label")) as exporter:
-        photo_ids = _photos_at(space, exporter, files)
+        photo_ids = photos_at(space, exporter, files)
         exporter.export(photo_ids)  # The answer to clear may have been given elsewhere.
         decide(space, exporter, photo_ids, answers.clearing(key))
     return exporter.run.report
@@ -110,7 +110,7 @@ def _parse_answer(text: str, negative: bool, facets: Sequence[Facet]) -> tuple[s
     return wanted.facet, None if negative else wanted.class_name
 
 
-def _photos_at(space: Workspace, exporter: Exporter, files: Paths) -> list[int]:
+def photos_at(space: Workspace, exporter: Exporter, files: Paths) -> list[int]:
     paths, report = [], exporter.run.report
     for path in dict.fromkeys(map(real_path, without_sidecars(files))):
         if not is_image(os.path.basename(path)):

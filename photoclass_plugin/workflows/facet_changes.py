@@ -13,7 +13,7 @@ from photoclass_plugin.config import Config
 from photoclass_plugin.labels import ExportState, PhotoLabels
 from photoclass_plugin.models.active import definition_of
 from photoclass_plugin.models.store import files_in
-from photoclass_plugin.records import OWN_MODEL
+from photoclass_plugin.records import OWN_MODEL, SUBJECT
 from photoclass_plugin.reports import Report
 from photoclass_plugin.workflows.relabel import relabel
 from photoclass_plugin.workflows.workspace import Workspace
@@ -21,6 +21,7 @@ from photoclass_plugin.workflows.workspace import Workspace
 
 class Change(NamedTuple):
     facet: str
+    """Or the key of a subject of the user's, which is renamed to another key."""
     class_name: str | None
     """None for the whole facet."""
     new: str | None
@@ -31,8 +32,15 @@ class Change(NamedTuple):
         new = self.new or ""
         return Change(self.facet, new, None) if self.class_name else Change(new, None, None)
 
+    @property
+    def class_names(self) -> tuple[str | None, str | None]:
+        """The old and the new, if a class changes."""
+        if self.facet.startswith(SUBJECT):
+            return self.facet.removeprefix(SUBJECT), self.new and self.new.removeprefix(SUBJECT)
+        return (self.class_name, self.new) if self.class_name else (None, None)
+
     def is_in(self, config: Config) -> bool:
-        own = config.facets.get(self.facet)
+        own = config.own_facet(self.facet)
         return own is not None and self.class_name in (None, *own.class_names)
 
 
@@ -83,9 +91,10 @@ def _rename_labels(space: Workspace, change: Change) -> None:
         if not own_facets.is_used(db, ids):
             return
         displaced = _make_way(db, change)
-        if change.class_name and renamed.class_name:
-            taken = Classes(db).ensure(key, renamed.class_name)
-            own_facets.swap_class_names(db, {ids[0]: renamed.class_name, taken: change.class_name})
+        old, new = change.class_names
+        if old and new:
+            taken = Classes(db).ensure(renamed.facet, new)
+            own_facets.swap_class_names(db, {ids[0]: new, taken: old})
         else:
             own_facets.swap_facet_names(db, key, renamed.facet)
         ids = own_facets.class_ids(db, renamed.facet, renamed.class_name)
@@ -103,7 +112,8 @@ def _make_way(db: Db, change: Change) -> list[int]:
             del photo.predictions[key]
         if key in photo.answers and name in (None, photo.answers[key].class_name):
             answer = photo.answers.pop(key)
-            photo.answer(change.facet, answer._replace(class_name=change.class_name or answer[0]))
+            class_name = answer.class_name and (change.class_names[0] or answer.class_name)
+            photo.answer(change.facet, answer._replace(class_name=class_name))
         if name is None:
             photo.exports.pop(key, None)
 
@@ -117,20 +127,21 @@ def _change_models(space: Workspace, change: Change) -> None:
     from photoclass_plugin.models.own_facet import OwnFacet
 
     store, old, facet = space.store, change.facet, change.renamed.facet
+    was, now = change.class_names
     history, files, identities = store.record().history, dict[str, str](), dict[str, str]()
     own = [{old: each[OWN_MODEL + old]} for each in history if OWN_MODEL + old in each]
     for file in sorted(files_in(own)) if facet else ():
         model = OwnFacet.load(store.folder / file)
-        new = model.renamed(facet, change.class_name, change.new)
+        new = model.renamed(facet, was, now)
         if not new.facet.classes:
             continue
         taught = [key.partition(":") for key in store.taught(file).get(old, [])]
         keys = [
-            f"{picture}:{change.new if name == change.class_name else name}"
+            f"{picture}:{now if name == was else name}"
             for picture, _, name in taught
-            if change.new or name != change.class_name
+            if now or name != was
         ]
-        settings = space.config.facets.get(facet)
+        settings = space.config.own_facet(facet)
         is_current = settings and {*settings.class_names} == {*new.facet.classes}
         definition = definition_of(space.config, facet) if is_current else None
         files[file] = store.save(definition, new.save, new.identity, {facet: keys})

@@ -4,7 +4,7 @@ import math
 import shlex
 from typing import TYPE_CHECKING
 
-from photoclass_plugin.catalog import labels
+from photoclass_plugin.catalog import labels, training
 from photoclass_plugin.errors import PhotoclassError, unknown
 from photoclass_plugin.records import SUBJECT, Facet, State
 from photoclass_plugin.reports import ClassSummary, FacetSummary
@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 def summaries(space: Workspace, only: str | None) -> list[FacetSummary]:
     models = space.catalog_models()
     with space.catalog.read() as db:
-        counts = labels.counts(db)
-    left, found = left_overs(space), []
+        counts, examples = labels.counts(db), training.example_counts(db)
+    left, found, words = left_overs(space), [], []
     for facet in space.facets():
-        own = models.config.facets.get(facet.name)
+        own = models.config.own_facet(facet.name)
         origin = "model" if own is None else "words" if own.words else "examples"
         is_left = facet.name in left
         classes = [
@@ -30,16 +30,20 @@ def summaries(space: Workspace, only: str | None) -> list[FacetSummary]:
                 *_by_state(counts, facet.name, name),
                 *_rule(models, facet, name),
                 left_over=is_left or f"{facet.name}:{name}" in left,
+                own=is_left or own is not None,
+                examples=examples.get((facet.name, name), 0),
             )
             for name in facet.classes
         ]
+        if facet.is_subject:
+            words += classes
+            continue
         in_use = facet.name in models.by_facet
         found.append(
             FacetSummary(facet.name, None if is_left else origin, in_use, is_left, classes)
         )
-    found.append(
-        FacetSummary("subject", "model", bool(models.subjects), False, _subjects(models, counts))
-    )
+    words += [each for each in _subjects(counts) if each.name not in models.config.own_subjects]
+    found.append(FacetSummary("subject", "model", bool(models.subjects), False, words))
     if only is None:
         return found
     if not (named := [each for each in found if fold(each.name) == fold(only)]):
@@ -68,7 +72,7 @@ def left_over_notes(space: Workspace) -> list[str]:
     ]
 
 
-def _subjects(models: "ActiveModels", counts: labels.Counts) -> list[ClassSummary]:
+def _subjects(counts: labels.Counts) -> list[ClassSummary]:
     from photoclass_plugin.models.subjects import shipped_subjects
 
     model, found = shipped_subjects(), []

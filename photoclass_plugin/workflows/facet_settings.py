@@ -8,8 +8,8 @@ import tomlkit
 
 from photoclass_plugin.config import RESERVED_FACETS, SEARCH_FIELDS, check_name, explaining_faults
 from photoclass_plugin.errors import PhotoclassError
-from photoclass_plugin.records import NONE, Facet
-from photoclass_plugin.vocabulary import fold
+from photoclass_plugin.records import NONE, SUBJECT, Facet
+from photoclass_plugin.vocabulary import fold, vocabulary
 
 Table = MutableMapping[str, Any]
 
@@ -40,6 +40,14 @@ def check_class_name(name: str, siblings: Iterable[str], of_model: Iterable[Face
             )
 
 
+def check_subject_name(name: str, siblings: Iterable[str], of_model: Iterable[Facet]) -> None:
+    check_class_name(name, siblings, of_model)
+    if fold(name) in map(fold, vocabulary()):
+        raise PhotoclassError(
+            f"{name!r} is a subject already. Give yours another name, such as 'our {name}'."
+        )
+
+
 def _check_searchable(name: str) -> None:
     with explaining_faults(None):
         check_name(name)
@@ -61,8 +69,16 @@ def add_classes(
         _describe(settings, words if isinstance(words, Mapping) else {})
 
 
+def add_subject(config: Table, word: str) -> None:
+    config.setdefault(_key(config, "own_subjects"), []).append(word)
+
+
 def change_facet(config: Table, old: str, new: str | None) -> None:
-    """None removes it."""
+    """Also a subject of the user's, by its key. None removes it."""
+    if old.startswith(SUBJECT):
+        words = config.get(_key(config, "own_subjects"), [])
+        _replace(words, old.removeprefix(SUBJECT), new and new.removeprefix(SUBJECT))
+        return
     facets = config.get(_key(config, "facets"), {})
     if (key := _key(facets, old)) in facets:
         settings = facets.pop(key)
@@ -77,11 +93,7 @@ def change_class(config: Table, facet: str, old: str, new: str | None) -> None:
     names = settings.setdefault(_key(settings, "classes"), [])
     words = settings.get(_key(settings, "words"))
     described = words.pop(_key(words, old), None) if isinstance(words, dict) else None
-    for at in [at for at, name in enumerate(names) if name.strip() == old]:
-        if new:
-            names[at] = new
-        else:
-            del names[at]
+    _replace(names, old, new)
     if described is not None and not words:  # An empty table would mean "not by words".
         del settings[_key(settings, "words")]
     if new and (words or described is not None):
@@ -99,6 +111,14 @@ def change_keyword(config: Table, old: str, new: str | None, is_shared: bool) ->
             keywords.setdefault(_key(keywords, new), word)
 
 
+def _replace(names: list[str], old: str, new: str | None) -> None:
+    for at in [at for at, name in enumerate(names) if name.strip() == old]:
+        if new:
+            names[at] = new
+        else:
+            del names[at]
+
+
 def _describe(settings: Table, descriptions: Mapping[str, str]) -> None:
     key = _key(settings, "words")
     if isinstance(settings.get(key), Mapping):
@@ -112,4 +132,7 @@ def _describe(settings: Table, descriptions: Mapping[str, str]) -> None:
 
 def _key(table: Mapping[str, Any], name: str) -> str:
     """As the file spells it."""
-    return next((key for key in table if key.strip().casefold() == name.casefold()), name)
+    spellings = {name.casefold()}
+    if name == "own_subjects":
+        spellings |= {"own subjects", "own-subjects"}
+    return next((key for key in table if key.strip().casefold() in spellings), name)

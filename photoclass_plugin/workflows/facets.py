@@ -6,25 +6,38 @@ from photoclass_plugin.catalog import own_facets
 from photoclass_plugin.config import OwnFacetConfig, editing
 from photoclass_plugin.errors import PhotoclassError, unknown
 from photoclass_plugin.export.exporter import Run
-from photoclass_plugin.records import Facet
+from photoclass_plugin.records import SUBJECT, Facet
 from photoclass_plugin.reports import Report
-from photoclass_plugin.vocabulary import fold
+from photoclass_plugin.search.classes import facet_named
+from photoclass_plugin.vocabulary import fold, word_for
 from photoclass_plugin.workflows import facet_settings as settings
 from photoclass_plugin.workflows.exporting import exporting
 from photoclass_plugin.workflows.facet_changes import Change, finish_change
+from photoclass_plugin.workflows.own_subjects import add_subject
 from photoclass_plugin.workflows.workspace import Workspace
 
 
 def add(
     space: Workspace, name: str, classes: Sequence[str], words: bool | Mapping[str, str]
 ) -> None:
-    settings.check_facet_name(name := name.strip(), _defined(space))
-    _add(space, Facet(name, ()), classes, words)
+    if not _means_subjects(space, name := name.strip()):
+        settings.check_facet_name(name, _defined(space))
+        _add(space, Facet(name, ()), classes, words)
+    elif words or not classes:
+        raise PhotoclassError(
+            "A subject is taught by examples, as in `photoclass facets add subject:rex FILE...`."
+        )
+    else:
+        for word in classes:
+            add_subject(space, word, ())
 
 
 def add_class(space: Workspace, text: str, words: bool | str) -> None:
     """Adds its facet too, if that is new."""
     name, _, class_name = (part.strip() for part in text.partition(":"))
+    if _means_subjects(space, name):
+        add(space, name, [class_name], bool(words))
+        return
     described = {class_name: words} if isinstance(words, str) else words
     facet = next((f for f in _defined(space) if fold(f.name) == fold(name)), None)
     if facet is None:
@@ -55,7 +68,10 @@ def change(space: Workspace, text: str, new: str | None) -> Report:
             elif wanted.is_in(space.config):
                 settings.change_class(config, wanted.facet, wanted.class_name, wanted.new)
             for word in _words_lost(space, wanted):
-                settings.change_keyword(config, word, wanted.new, used.count(word.casefold()) > 1)
+                is_shared = used.count(word.casefold()) > 1
+                settings.change_keyword(
+                    config, word, wanted.class_names[1] or wanted.new, is_shared
+                )
             with space.store.updating() as record:
                 record.unfinished_change = [*wanted, request]
         return finish_change(space) or Report()
@@ -74,7 +90,11 @@ def _add(
 
 def _resolve(space: Workspace, text: str, new: str | None) -> Change:
     name, colon, class_name = (part.strip() for part in text.partition(":"))
-    facets = {facet.name: facet for facet in space.facets()}
+    facets = {facet.name: facet for facet in space.facets() if not facet.is_subject}
+    if fold(name) == "subject":
+        namesake = facet_named(name, list(facets.values()))  # The user's own comes first.
+        if not namesake or (colon and fold(class_name) not in map(fold, namesake.classes)):
+            return _resolve_subject(space, class_name, new)
     facet = facets[_spelt("facet", name, list(facets))]
     if facet.name in (each.name for each in space.model_facets()):
         raise PhotoclassError(
@@ -99,9 +119,37 @@ def _resolve(space: Workspace, text: str, new: str | None) -> Change:
     return wanted
 
 
+def _resolve_subject(space: Workspace, typed: str, new: str | None) -> Change:
+    own = [facet.classes[0] for facet in space.facets() if facet.is_subject]
+    if fold(typed) not in map(fold, own) and (not typed or word_for(typed)):
+        raise PhotoclassError(
+            f"{SUBJECT + typed if typed else 'subject'} belongs to the model. In the config,"
+            " `subjects` picks the words, and [keywords] can give them others."
+        )
+    if not own:
+        raise PhotoclassError(f"Unknown subject {typed!r}. You have added none.")
+    old = _spelt("subject", typed, own)
+    if new is None:
+        return Change(SUBJECT + old, None, None)
+    prefix, in_facet, new = (part.strip() for part in new.rpartition(":"))
+    if in_facet and fold(prefix) != "subject":
+        raise PhotoclassError("A subject is renamed to another subject.")
+    if new == old:
+        raise PhotoclassError(f"It is called {new!r} already.")
+    defined = space.config.own_subjects
+    if old in defined or new not in defined:  # Or else the config was edited by hand.
+        settings.check_subject_name(new, set(defined) - {old}, space.model_facets())
+    return Change(SUBJECT + old, None, SUBJECT + new)
+
+
+def _means_subjects(space: Workspace, name: str) -> bool:
+    """A facet of the user's by that name comes first."""
+    return fold(name) == "subject" and "subject" not in map(fold, space.config.facets)
+
+
 def _words_lost(space: Workspace, wanted: Change) -> list[str]:
-    if wanted.class_name or wanted.new:
-        return [wanted.class_name or wanted.facet]
+    if wanted.class_names[0] or wanted.new:
+        return [wanted.class_names[0] or wanted.facet]
     return [wanted.facet, *next(f.classes for f in space.facets() if f.name == wanted.facet)]
 
 

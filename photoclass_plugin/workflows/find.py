@@ -82,7 +82,7 @@ def by_id(space: Workspace, photo_ids: Collection[int]) -> list[Result]:
 
 
 def known_terms(space: Workspace) -> list[str]:
-    classes = [(facet.name, name) for facet in space.facets() for name in facet.classes]
+    classes = [(f.name.partition(":")[0], name) for f in space.facets() for name in f.classes]
     terms = [f"{facet}:{name}" for facet, name in classes] + [name for _, name in classes]
     terms += [prefix + word for word in vocabulary() for prefix in ("", SUBJECT)]
     return [*terms, "taken:none"] + [f"state:{state}" for state in STATES]

@@ -18,7 +18,7 @@ from photoclass_plugin.workflows.workspace import Workspace
 def activate(space: Workspace, models: ActiveModels, report: Report) -> ActiveModels:
     """Under the scan lock, makes these the catalog's models, at the config's `max_error`."""
     config, last = models.config, space.store.record()
-    Keywords(config, [*space.facets(), *models.facets])  # A mistyped word stops everything here.
+    Keywords(config, [*space.facets(), *models.learnable])  # A mistyped word stops everything here.
     with space.catalog.write() as db:
         add_model_facets(db, models.model.facets)
     wanted = (models.source, models.original.identity, config.max_error)

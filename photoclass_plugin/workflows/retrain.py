@@ -20,17 +20,21 @@ from photoclass_plugin.workflows.workspace import Workspace
 FORGOTTEN = "What was learnt from answers that you took back is no longer used."
 
 
-def learn(space: Workspace, asked: bool = False) -> Learning:
-    """Unless `asked`, it leaves out what was rolled back, and answers that it has tried before."""
+def learn(space: Workspace, asked: bool = False, only: str | None = None) -> Learning:
+    """Unless `asked`, it leaves out what was rolled back, and answers that it has tried before.
+
+    With `only`, no other facet learns anything new.
+    """
     with space.scan_lock():
         finish_change(space)
         before, in_use, record = _queue_lengths(space), space.catalog_models(), space.store.record()
         outdated = _taught_by_withdrawn_answers(space, files_in(record.history))
         history = without_files(record.history, outdated)
         forgotten = _facets_of(space, outdated & {*in_use.learnt.values()})
-        paused = [] if asked else record.paused
+        paused = [name for name in record.paused if not asked or only not in (None, name)]
 
-        facets = [facet for facet in in_use.facets if facet.name not in paused]
+        facets = [facet for facet in in_use.learnable if facet.name not in paused]
+        facets = [each for each in facets if only in (None, each.name) or each.name in forgotten]
         again = [facet.name for facet in facets] if asked else forgotten
         learner = Learner(space.catalog, space.store, space.workers, asked, in_use)
         attempts = _fit(space, learner, _with(space, in_use, history[-1]), facets, again)

@@ -17,6 +17,7 @@ def status(space: Workspace) -> Status:
     facets = {
         facet.name: FacetStatus({name: dict.fromkeys(State, 0) for name in facet.classes})
         for facet in space.facets()
+        if not facet.is_subject
     }
     config, record = space.config, space.store.record()
     with space.catalog.read() as db:

@@ -1,18 +1,24 @@
 """A search for subjects that no photo has."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from photoclass_plugin.catalog import photos
 from photoclass_plugin.catalog.database import EVERYTHING
 from photoclass_plugin.classify.predicting import classify_stored
-from photoclass_plugin.vocabulary import with_children
+from photoclass_plugin.records import SUBJECT
+from photoclass_plugin.vocabulary import vocabulary, with_children
 from photoclass_plugin.workflows.workspace import Workspace
 
 
-def account_for(space: Workspace, words: Iterable[str], note: Callable[[str], None]) -> None:
+def account_for(space: Workspace, words: Sequence[str], note: Callable[[str], None]) -> None:
     """After an upgrade, finds the subjects now from stored vectors. Otherwise says why none has."""
     models = space.catalog_models()
+    for word in [word for word in words if word in models.config.own_subjects]:
+        if SUBJECT + word not in models.by_facet:
+            note(f"{word} has no examples yet. Give about ten with `photoclass label`.")
+    if not (words := [word for word in words if word in vocabulary()]):
+        return
     if not (subjects := models.subjects):
         why = (
             "`subjects` is off in the config"

@@ -268,9 +268,9 @@ class XmpTarget:
                 lost = (tag.keyword for tag in change.before if tag.keyword not in kept)
                 report.removed.update("|".join(keyword) for keyword in lost if keyword)
                 had = {tag.keyword for tag in change.before} | {None}
-                report.added_by_facet.update(t.facet for t in change.after if t.keyword not in had)
+                report.added_by_facet.update(t.key for t in change.after if t.keyword not in had)
                 gone = had - kept - {None}
-                report.removed_by_facet.update(t.facet for t in change.before if t.keyword in gone)
+                report.removed_by_facet.update(t.key for t in change.before if t.keyword in gone)
 
 
 def _entry(change: Change) -> dict[str, Any]:
