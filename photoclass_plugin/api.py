@@ -15,6 +15,7 @@ from photoclass_plugin.folders import Home
 from photoclass_plugin.records import Asked, Pile, Progress, Result, State, Terms, no_progress
 from photoclass_plugin.reports import (
     Breakdown,
+    Connection,
     FacetSummary,
     Grid,
     Learning,
@@ -119,6 +120,18 @@ class Library:
     def service(self, system: str, folders: Files = ()) -> tuple[str, str]:
         """A "systemd" or "launchd" unit that keeps `watch` running, and how to install it."""
         return workflows.service.unit(system, _several(folders)), workflows.service.STEPS[system]
+
+    # Photo programs
+
+    def connect_immich(
+        self, address: str | None = None, key: str | None = None, folders: Files = ()
+    ) -> Connection:
+        """Sets up tagging through Immich's API. Without arguments, checks what is set up."""
+        return workflows.immich.connect(self._space, address, key, _several(folders))
+
+    def sync_immich(self) -> Report:
+        """One exchange, for a program that gives answers and runs no `watch`. It never waits."""
+        return workflows.exporting.sync_immich(self._space)
 
     # Looking at files, which touches neither them nor the catalog
 

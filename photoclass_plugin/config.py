@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -72,6 +73,20 @@ def _subjects(chosen: bool | tuple[str, ...]) -> bool | tuple[str, ...]:
     return tuple(str(word_for(typed)) for typed in chosen)
 
 
+def check_address(typed: str) -> str:
+    """A server's address, as people type it or copy it from a browser."""
+    text = typed.strip()
+    if "://" not in text:
+        text = ("http://" if re.match(r"[^/]*:\d+(/|$)", text) else "https://") + text
+    parts = urlsplit(text)
+    if "@" in parts.netloc:
+        raise ValueError("an address may hold no user name or password")
+    is_plain = re.fullmatch(r"([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?", parts.netloc)
+    if parts.scheme not in ("http", "https") or not is_plain or parts.port == 0:
+        raise ValueError("not an address such as http://nas:2283 or https://photos.example.com")
+    return f"{parts.scheme}://{parts.netloc.lower()}"
+
+
 def _first_repeat(names: Iterable[str]) -> str | None:
     folded = [name.casefold() for name in names]
     return next((name for at, name in enumerate(folded) if name in folded[:at]), None)
@@ -103,6 +118,12 @@ class Section(BaseModel):
 class Words(Section):
     enabled: bool = False
     network_folder: Folder | None = None
+
+
+class Immich(Section):
+    url: Annotated[str, AfterValidator(check_address)] | None = None
+    paths: dict[str, Folder] = {}
+    """Our folder for each of Immich's."""
 
 
 class OwnFacetConfig(Section):
@@ -137,11 +158,13 @@ class Config(Section):
     own_subjects: tuple[Name, ...] = ()
     exclude: tuple[Annotated[str, AfterValidator(_pattern)], ...] = ()
     host: Annotated[Host, BeforeValidator(lambda v: str(v).lower().replace(" ", ""))] | None = None
+    xmp: bool = True
     embed: bool = False
     review_keyword: bool = False
     rescan_minutes: float = Field(default=15, gt=0)
     network_folder: Folder | None = None
     keywords: dict[str, Annotated[str, AfterValidator(_keyword)]] = {}
+    immich: Immich = Field(default_factory=Immich)
     words: Words = Field(default_factory=Words)
     facets: dict[Annotated[str, AfterValidator(_facet_name)], OwnFacetConfig] = {}
 

@@ -40,6 +40,11 @@ class Home:
         return self.data / "catalog.sqlite"
 
     @property
+    def immich_key(self) -> Path:
+        """Not beside the config, which people share and keep in git."""
+        return self.data / "immich.key"
+
+    @property
     def models(self) -> Path:
         return self.data / "models"
 
@@ -55,13 +60,22 @@ def private_folder(folder: Path) -> Path:
     return folder
 
 
+def write_secret(path: Path, text: str) -> None:
+    """No other user can read it at any moment."""
+    private_folder(path.parent)
+    with replacing(path, private=True) as file:
+        file.write(text.encode() + b"\n")
+
+
 @contextmanager
-def replacing(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
+def replacing(path: Path, durable: bool = True, private: bool = False) -> Iterator[BinaryIO]:
     """What is written takes the place of `path` whole, or not at all."""
     draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.new")
     try:
+        if private:
+            draft.touch(mode=0o600)
         with draft.open("wb") as file:
-            if path.exists():
+            if path.exists() and not private:
                 shutil.copymode(path, draft)
             yield file
             file.flush()

@@ -56,6 +56,10 @@ class Report:
     written: int = 0
     """Files whose XMP changed, deleted sidecars included."""
     deleted: int = 0
+    tagged: int = 0
+    """Photos whose tags changed in Immich."""
+    unlisted: int = 0
+    """Files in Immich's folders that are not the user's to tag there."""
     removed: Counter[str] = field(default_factory=Counter)
     """The keywords taken out of XMP, with the number of files."""
     added_by_facet: Counter[str] = field(default_factory=Counter)
@@ -68,7 +72,7 @@ class Report:
     """Photos made searchable by words."""
 
     unfinished: bool = False
-    """The daemon broke off indexing for words, to tag new photos first."""
+    """The daemon broke off indexing for words to tag new photos, or Immich is still at work."""
 
     unreadable: Failures = field(default_factory=Failures)
     unwritten: Failures = field(default_factory=Failures)
@@ -103,8 +107,28 @@ class Report:
 
     @property
     def eventful(self) -> bool:
-        changes = (self.classified, self.relabelled, self.moved, self.gone, self.written)
+        changes = (
+            self.classified,
+            self.relabelled,
+            self.moved,
+            self.gone,
+            self.written,
+            self.tagged,
+        )
         return any((*changes, self.corrected, self.withheld, self.indexed, self.failed, self.notes))
+
+
+@dataclass
+class Connection:
+    """What the check of an Immich server found."""
+
+    address: str
+    user: str
+    paths: dict[str, tuple[Path, int]] = field(default_factory=dict)
+    """For each of Immich's folders, ours, and how many assets have their file there."""
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """These keep tags from showing."""
 
 
 @dataclass

@@ -129,7 +129,7 @@ LABELS = f"""
 
 # SQLite before 3.35 cannot drop a column, so these tables are built anew.
 PHOTOS = """
-    CREATE TABLE targets (name TEXT NOT NULL PRIMARY KEY, settings TEXT NOT NULL);
+    CREATE TABLE targets (name TEXT NOT NULL PRIMARY KEY, settings TEXT NOT NULL, state JSON);
     CREATE TABLE outbox (
         photo_id INTEGER NOT NULL REFERENCES photos (id), target TEXT NOT NULL,
         revision INTEGER NOT NULL DEFAULT '0', error BLOB, moved_from BLOB,
@@ -192,6 +192,19 @@ PHOTOS = """
     ALTER TABLE journal ADD COLUMN target TEXT NOT NULL DEFAULT 'xmp'
 """
 
+IMMICH = """
+    CREATE TABLE immich_assets (
+        id TEXT NOT NULL PRIMARY KEY, path BLOB NOT NULL, owner TEXT NOT NULL, library TEXT,
+        standing TEXT NOT NULL, ready BOOLEAN NOT NULL, updated FLOAT NOT NULL,
+        noticed FLOAT NOT NULL, read FLOAT NOT NULL, photo_id INTEGER REFERENCES photos (id),
+        tags JSON NOT NULL, writer TEXT NOT NULL, sent JSON, goal TEXT NOT NULL,
+        tries INTEGER NOT NULL
+    );
+    CREATE INDEX ix_immich_assets_path ON immich_assets (path);
+    CREATE INDEX ix_immich_assets_photo_id ON immich_assets (photo_id);
+    CREATE INDEX ix_immich_assets_library ON immich_assets (library, writer)
+"""
+
 # Some layouts of TIFF were decoded wrongly. Without this vector, the next scan reads them again.
 TIFFS = """
     CREATE TEMPORARY TABLE tiffs AS SELECT content_id FROM photos
@@ -206,7 +219,7 @@ def upgrade() -> None:
     facts = {name: json.loads(value) for name, value in db.exec_driver_sql("SELECT * FROM facts")}
     for name in OLD_TRIGGERS.split():
         db.exec_driver_sql(f"DROP TRIGGER {name}")
-    first, rest = NAMES.split(";"), f"{LABELS};{PHOTOS};{TIFFS}".split(";")
+    first, rest = NAMES.split(";"), f"{LABELS};{PHOTOS};{IMMICH};{TIFFS}".split(";")
     for done, statement in enumerate(first + rest):
         if done == len(first):
             _add_model_facets(facts.get("facets", []))
@@ -218,7 +231,7 @@ def upgrade() -> None:
 
     last = facts.get("last scan", {})
     settings = last.get("wording", "") + (" embed" if last.get("embed") else "")
-    db.exec_driver_sql("INSERT INTO targets VALUES ('xmp', ?)", (settings,))
+    db.exec_driver_sql("INSERT INTO targets VALUES ('xmp', ?, NULL)", (settings,))
     if last:
         file = private_folder(given["folder"] / "models") / "active.json"
         record = json.loads(file.read_bytes()) if file.exists() else {}

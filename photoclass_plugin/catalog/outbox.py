@@ -15,9 +15,18 @@ Entry = Row[Any]
 PENDING = photos.c.id.in_(select(outbox.c.photo_id).correlate(None))
 
 
-def add(db: Db, photo_ids: Iterable[int]) -> None:
+def add(db: Db, photo_ids: Iterable[int], target: str | None = None) -> None:
+    """For every target, unless one is named."""
     for batch in batched(photo_ids):
-        db.execute(_ADD_BY_ID, {"ids": batch})
+        if target:
+            db.execute(_ADD_FOR_TARGET, {"ids": batch, "for": target})
+        else:
+            db.execute(_ADD_BY_ID, {"ids": batch})
+
+
+def add_all(db: Db, target: str | None = None) -> None:
+    chosen = targets.c.name == target if target else true()
+    db.execute(_adding(photos.c.content_id.is_not(None) & chosen))
 
 
 def add_moved(db: Db, photo_id: int, old_path: str) -> None:
@@ -32,8 +41,24 @@ def apply_settings(db: Db, target: str, settings: str) -> str:
     last = db.scalar(select(targets.c.settings).where(targets.c.name == target)) or ""
     if settings != last:
         db.execute(insert(targets).prefix_with("OR REPLACE").values(name=target, settings=settings))
-        db.execute(_adding(photos.c.content_id.is_not(None) & (targets.c.name == target)))
+        add_all(db, target)
     return last
+
+
+def keep_targets(db: Db, names: Collection[str]) -> None:
+    """Nothing waits for a target that has left the config."""
+    for name in db.scalars(select(targets.c.name).where(targets.c.name.not_in(names))).all():
+        db.execute(delete(outbox).where(outbox.c.target == name))
+        db.execute(delete(targets).where(targets.c.name == name))
+
+
+def state(db: Db, target: str) -> dict[str, Any]:
+    """Empty again once its settings have changed."""
+    return db.scalar(select(targets.c.state).where(targets.c.name == target)) or {}
+
+
+def set_state(db: Db, target: str, value: dict[str, Any]) -> None:
+    db.execute(update(targets).where(targets.c.name == target).values(state=value))
 
 
 def drop(db: Db, photo_id: int) -> None:
@@ -42,13 +67,29 @@ def drop(db: Db, photo_id: int) -> None:
 
 def due(catalog: Catalog, target: str, size: int) -> tuple[int, Iterator[list[int]]]:
     """How many present photos wait and have not failed, and their ids a page at a time."""
-    present = exists().where(photos.c.id == outbox.c.photo_id, IS_PRESENT)
-    query = select(outbox.c.photo_id).where(
-        outbox.c.target == target, outbox.c.error.is_(None), present
-    )
-    with catalog.read() as db:
-        total = db.scalar(select(func.count()).select_from(query.subquery())) or 0
+    query, total = select(outbox.c.photo_id).where(_is_due(target)), count_due(catalog, target)
     return total, ([row.photo_id for row in page] for page in pages(catalog, query, size) if total)
+
+
+def count_due(catalog: Catalog, target: str, among: Collection[int] | None = None) -> int:
+    with catalog.read() as db:
+        return (
+            db.scalar(select(func.count()).select_from(outbox).where(_is_due(target, among))) or 0
+        )
+
+
+def newest_due(
+    catalog: Catalog, target: str, among: Collection[int] | None, size: int
+) -> Iterator[list[Entry]]:
+    query = select(outbox).where(_is_due(target, among)).order_by(outbox.c.photo_id.desc())
+    last = 2**63 - 1
+    while True:
+        with catalog.read() as db:
+            page = list(db.execute(query.where(outbox.c.photo_id < last).limit(size)))
+        if not page:
+            return
+        yield page
+        last = page[-1].photo_id
 
 
 def entries(db: Db, target: str, photo_ids: Collection[int]) -> dict[int, Entry]:
@@ -93,6 +134,17 @@ def retry_failed(db: Db, within: Condition) -> None:
     db.execute(update(outbox).where(outbox.c.error.is_not(None), inside).values(error=None))
 
 
+def retry_failed_with(db: Db, target: str, error: str) -> None:
+    chosen = (outbox.c.target == target) & (outbox.c.error == error)
+    db.execute(update(outbox).where(chosen).values(error=None))
+
+
+def _is_due(target: str, among: Collection[int] | None = None) -> Condition:
+    present = exists().where(photos.c.id == outbox.c.photo_id, IS_PRESENT)
+    chosen = true() if among is None else outbox.c.photo_id.in_(among)
+    return (outbox.c.target == target) & outbox.c.error.is_(None) & chosen & present
+
+
 def _adding(condition: Condition) -> Any:
     """A new revision keeps a write that is under way from taking the photo out."""
     pairs = select(photos.c.id, targets.c.name).join(targets, true()).where(condition)
@@ -106,4 +158,6 @@ def _adding(condition: Condition) -> Any:
     )
 
 
-_ADD_BY_ID = _adding(photos.c.id.in_(bindparam("ids", expanding=True)))
+_BY_ID = photos.c.id.in_(bindparam("ids", expanding=True))
+_ADD_BY_ID = _adding(_BY_ID)
+_ADD_FOR_TARGET = _adding(_BY_ID & (targets.c.name == bindparam("for")))

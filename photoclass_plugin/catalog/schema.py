@@ -172,7 +172,33 @@ label_counts = Table(
 
 # Where labels are exported to, with a digest of the settings that were last applied there.
 targets = Table(
-    "targets", metadata, Column("name", Text, primary_key=True), _required("settings", Text)
+    "targets",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("settings", Text),
+    Column("state", sa.JSON),  # What the target remembers between runs.
+)
+
+# catalog/assets.py explains the columns.
+immich_assets = Table(
+    "immich_assets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("path", FileText, index=True),
+    _required("owner", Text),
+    Column("library", Text),
+    _required("standing", Text),
+    _required("ready", Boolean),
+    _required("updated", Float),
+    _required("noticed", Float),
+    _required("read", Float),
+    Column("photo_id", ForeignKey("photos.id"), index=True),
+    _required("tags", sa.JSON),
+    _required("writer", Text),
+    Column("sent", sa.JSON),
+    _required("goal", Text),
+    _required("tries", Integer),
+    Index("ix_immich_assets_library", "library", "writer"),
 )
 
 # The photos that a target has yet to catch up with.

@@ -13,6 +13,7 @@ from photoclass_plugin.cli import (
     evaluate,
     explain,
     facets,
+    hosts,
     label,
     review,
     scan,
@@ -38,6 +39,7 @@ for command in (
     *(scan.scan, watch.watch, review.review, search.search, label.label, status.status),
     *(undo.undo, scan.forget, watch.service, classify.classify, classify.features, explain.explain),
     *(facets.facets, train.train, evaluate.evaluate, evaluate.experiments),
+    hosts.immich,
 ):
     app.command()(command)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from photoclass_plugin.cli.shared import open_library, say
+from photoclass_plugin.errors import PhotoclassError
 
 if TYPE_CHECKING:
     from photoclass_plugin.api import Library
@@ -37,7 +38,15 @@ def review(
         if not no_browser:
             page.open_browser()
         while True:
-            time.sleep(3600)
+            _pass_answers_on(library)
+
+
+def _pass_answers_on(library: "Library") -> None:
+    """To Immich, if there is one. `status` has the reason for whatever stays pending."""
+    is_busy = False
+    with suppress(PhotoclassError, OSError):
+        is_busy = library.sync_immich().unfinished
+    time.sleep(0.5 if is_busy else 5)
 
 
 @contextmanager

@@ -29,6 +29,14 @@ def say_changes(report: "Report", preview: bool = False) -> None:
         ),
         "Indexed {} for search by words.": (report.indexed, "photo"),
         f"{'Would write' if preview else 'Wrote'} XMP to {{}}.": (report.written, "file"),
+        f"{'Would change' if preview else 'Changed'} the tags of {{}} in Immich.": (
+            report.tagged,
+            "photo",
+        ),
+        "Not tagged, being locked, deleted or another user's in Immich: {}.": (
+            report.unlisted,
+            "file",
+        ),
         f"{'It would take' if preview else 'That took'} out {{}} no longer given.": (
             report.removed.total(),
             "keyword",

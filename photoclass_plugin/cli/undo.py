@@ -14,13 +14,14 @@ def undo(
     """Take back keywords: the last run's, a search's, or all."""
     with open_library() as library:
         report = library.undo(terms or (), everything=everything, apply=yes)
+    verb = "Removed" if yes else "Would remove"
     if report.written:
         files, sidecars = counted(report.written, "file"), counted(report.deleted, "sidecar")
-        show(
-            f"{'Removed' if yes else 'Would remove'} what photoclass added to {files},"
-            f" deleting {sidecars} that only it wrote.",
-            *(f"  {keyword}: {count:,}" for keyword, count in report.removed.most_common()),
-        )
+        show(f"{verb} what photoclass added to {files}, deleting {sidecars} that only it wrote.")
+    if report.tagged:
+        show(f"{verb} its tags from {counted(report.tagged, 'photo')} in Immich.")
+    if report.written or report.tagged:
+        show(*(f"  {keyword}: {count:,}" for keyword, count in report.removed.most_common()))
         report.notes.append(
             "The labels stay in the catalog. `photoclass scan --restore` writes them back,"
             " and `photoclass label --clear` takes back one of yours."

@@ -53,6 +53,9 @@ class Target(Protocol):
     def follow_moves(self, strays: Strays) -> None:
         """Called once a scan knows of every photo that has moved."""
 
+    def finish(self, everything: bool) -> None:
+        """Waits for the changes that `export` has only begun, or for all in the outbox."""
+
 
 @dataclass
 class Exporter:
@@ -75,8 +78,15 @@ class Exporter:
             for page in pages:
                 target.export(page, None, False)
                 self.progress("Writing keywords", done := done + len(page), max(done, total))
+            target.finish(everything=True)
+
+    def finish(self) -> None:
+        for target in self.targets:
+            target.finish(everything=False)
 
     def apply_settings(self) -> None:
+        with self.catalog.write() as db:
+            outbox.keep_targets(db, [target.name for target in self.targets])
         for target in self.targets:
             target.apply_settings()
 

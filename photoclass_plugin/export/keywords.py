@@ -19,7 +19,8 @@ class Keywords:
         self.facets, self._marks_review = facets, config.review_keyword
         self.implies = {facet.name: facet.only_for for facet in facets if facet.only_for}
         self._words = {word.casefold(): new for word, new in config.keywords.items()}
-        self._root = self._words.get("root", ROOT)
+        self.root = self._words.get("root", ROOT)
+        self.for_review = (self.root, self._word(REVIEW_KEYWORD))
         by_facet = {
             facet.name: {name: self._keyword(facet.name, name) for name in facet.classes}
             for facet in facets
@@ -61,8 +62,7 @@ class Keywords:
         asked = (key for key in keys & labels.keys() if facet_of(key) != SUBJECT)
         waits = any(labels[key].state == State.REVIEW for key in asked)
         if self._marks_review and waits and photo.exports.get(REVIEW_KEYWORD) not in WITHHELD:
-            marker = (self._root, self._word(REVIEW_KEYWORD))
-            tags.append(Tag(REVIEW_KEYWORD, None, 0.0, State.REVIEW, "", marker))
+            tags.append(Tag(REVIEW_KEYWORD, None, 0.0, State.REVIEW, "", self.for_review))
         return tags
 
     def overruling(self, photo: PhotoLabels, undo: bool) -> set[str]:
@@ -92,7 +92,7 @@ class Keywords:
 
     def _keyword(self, facet: str, class_name: str) -> Keyword:
         path = ("subject", *ancestors(class_name)[::-1]) if facet == SUBJECT else (facet,)
-        return self._root, *map(self._word, path), self._word(class_name)
+        return self.root, *map(self._word, path), self._word(class_name)
 
     def _word(self, word: str) -> str:
         return self._words.get(word.casefold(), word)

@@ -13,7 +13,7 @@ from photoclass_plugin.paths import Paths, as_folder, as_path, real_path, spelt_
 
 def choose_roots(db: Db, folders: Paths) -> list[str]:
     """The named folders, now remembered; or if none is named, all that were before."""
-    named, known = set(map(_as_root, folders)), roots.known(db)
+    named, known = set(map(as_root, folders)), roots.known(db)
     for folder in named - known.keys():
         if not os.path.isdir(folder):
             exists = os.path.exists(Path(folder))
@@ -44,7 +44,7 @@ def check_roots(db: Db) -> dict[str, bool]:
 
 
 def forget_root(db: Db, folder: str | os.PathLike[str]) -> None:
-    root, known = _as_root(folder), roots.known(db)
+    root, known = as_root(folder), roots.known(db)
     if root not in known:
         listed = ", ".join(str(Path(other)) for other in known) or "none"
         raise PhotoclassError(f"{Path(root)} is not remembered. Folders that are: {listed}.")
@@ -52,7 +52,7 @@ def forget_root(db: Db, folder: str | os.PathLike[str]) -> None:
     roots.set_presence(db, root, Presence.GONE, but_under=known.keys() - {root})
 
 
-def _as_root(folder: str | os.PathLike[str]) -> str:
+def as_root(folder: str | os.PathLike[str]) -> str:
     return as_folder(spelt_as_on_disk(real_path(folder)))
 
 

@@ -1,16 +1,18 @@
 """Setting up the export targets for one run."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from filelock import Timeout
 
 from photoclass_plugin.catalog import contents, journal
-from photoclass_plugin.export.exporter import Exporter, Run
+from photoclass_plugin.export.exporter import Exporter, Run, Target
 from photoclass_plugin.export.keywords import Keywords
+from photoclass_plugin.export.restricted import Restricted
 from photoclass_plugin.export.xmp.editor import Editor
 from photoclass_plugin.export.xmp.files.delay import SidecarDelay
 from photoclass_plugin.export.xmp.target import XmpTarget
+from photoclass_plugin.reports import Report
 from photoclass_plugin.workflows.workspace import Workspace
 
 
@@ -18,9 +20,14 @@ from photoclass_plugin.workflows.workspace import Workspace
 def exporting(space: Workspace, run: Run, delay: SidecarDelay | None = None) -> Iterator[Exporter]:
     catalog, config, lock = space.catalog, space.config, space.lock("xmp")
     keywords = Keywords(config, space.facets())
-    with Editor(config.host, config.embed, keywords.vocabulary) as editor:
+    with ExitStack() as opened:
+        editor = opened.enter_context(Editor(config.host, config.embed, keywords.vocabulary))
         xmp = XmpTarget(catalog, config, keywords, editor, run, lock, delay or SidecarDelay())
-        yield Exporter(catalog, [xmp], run, space.progress)
+        targets: list[Target] = [xmp if config.xmp else Restricted(catalog, xmp, run, None)]
+        if config.immich.url:
+            targets = _with_immich(space, config.immich.url, xmp, opened)
+        yield (exporter := Exporter(catalog, targets, run, space.progress))
+        exporter.finish()
     if run.preview:
         return
     with catalog.write() as db:
@@ -30,3 +37,41 @@ def exporting(space: Workspace, run: Run, delay: SidecarDelay | None = None) -> 
         with suppress(Timeout), space.lock("scan").acquire(blocking=False), catalog.write() as db:
             contents.drop_unused(db, run.superseded)
         run.superseded.clear()
+
+
+def sync_immich(
+    space: Workspace, run: Run | None = None, delay: SidecarDelay | None = None
+) -> Report:
+    """One round. The report is `unfinished` while there is more to do."""
+    run = run or Run("review")
+    if space.config.immich.url:
+        from photoclass_plugin.export.immich.target import ImmichTarget
+
+        with exporting(space, run, delay) as exporter:
+            for target in exporter.targets:
+                if isinstance(target, ImmichTarget):
+                    run.report.unfinished = bool((done := target.advance()) and done.seen)
+    return run.report
+
+
+def _with_immich(space: Workspace, url: str, xmp: XmpTarget, opened: ExitStack) -> list[Target]:
+    from photoclass_plugin.export.immich.client import Client
+    from photoclass_plugin.export.immich.key import read_key
+    from photoclass_plugin.export.immich.target import ImmichTarget
+    from photoclass_plugin.export.immich.writers import Writers
+
+    catalog, run, writers = xmp.catalog, xmp.run, Writers(xmp.config)
+    ours = Restricted(catalog, xmp, run, writers.left_to_immich if xmp.config.xmp else None)
+    immich = ImmichTarget(
+        catalog,
+        writers,
+        xmp.keywords,
+        run,
+        space.lock("immich"),
+        space.progress,
+        connect=lambda: opened.enter_context(Client(url, read_key(space.home.immich_key))),
+        write_xmp=Exporter(catalog, [ours], run, space.progress).export,
+        # The page must answer at once, and the daemon must go on to new photos.
+        waits=run.command != "review" and not space.lock("watch").is_locked,
+    )
+    return [ours, immich]

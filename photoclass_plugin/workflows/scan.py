@@ -124,7 +124,8 @@ def remarks(space: Workspace) -> list[str]:
         f"Spot checks found too many wrong tags for {facet}, so more new photos go to review."
         for facet in models.minimum_thresholds
     ]
-    return notes + list(filter(None, [advice(config.host, config.embed)]))
+    needs_steps = config.xmp and not (config.host == "immich" and config.immich.url)
+    return notes + list(filter(None, [advice(config.host, config.embed)] if needs_steps else []))
 
 
 def _follow_models(

@@ -18,6 +18,7 @@ from photoclass_plugin.ingest.roots import choose_roots
 from photoclass_plugin.ingest.skipping import Skipper
 from photoclass_plugin.paths import Paths, Scope, folder_of
 from photoclass_plugin.reports import Failures, Report
+from photoclass_plugin.workflows.exporting import sync_immich
 from photoclass_plugin.workflows.retrain import learn
 from photoclass_plugin.workflows.scan import Options, remarks, scan_scope
 from photoclass_plugin.workflows.workspace import Workspace
@@ -28,6 +29,7 @@ LEARN_EVERY = 30.0
 LOOK_AROUND_EVERY = 2.0
 FIRST_RETRY = 2.0
 AFTER_A_FAULT = 60.0
+ASK_IMMICH_EVERY = 5.0
 
 
 class _Stopped(Exception):
@@ -74,7 +76,7 @@ class _Daemon:
             delay=self._delay,
         )
         self._run = Run("watch")
-        self._rescan_at = self._learn_at = 0.0
+        self._rescan_at = self._learn_at = self._sync_at = 0.0
         self._retry: dict[str, bool] = {}
         self._retry_at, self._retry_delay = math.inf, FIRST_RETRY
         self._busy_at = time.monotonic()
@@ -82,6 +84,8 @@ class _Daemon:
         self._counts_learnt: object = None
         self._surroundings, self._look_around_at = self._look_around(), 0.0
         self._told: set[object] = set()
+        self._immich_notes: set[str] = set()
+        self._immich_down_until = 0.0
 
     def run(self) -> None:
         with self._events:
@@ -93,7 +97,8 @@ class _Daemon:
                 except (PhotoclassError, OSError) as error:
                     # Such as a mistyped config or a full disk: say so, and try again later.
                     self._on_report(Report(notes=[str(error)]))
-                    self._rescan_at = self._learn_at = time.monotonic() + AFTER_A_FAULT
+                    later = time.monotonic() + AFTER_A_FAULT
+                    self._rescan_at = self._learn_at = self._sync_at = later
 
     def _step(self, now: float) -> None:
         if now >= self._look_around_at:
@@ -103,6 +108,8 @@ class _Daemon:
         if self._events.take_lost() or now >= self._rescan_at:
             self._rescan()
             return
+        if now >= self._sync_at:
+            self._sync()
         scope = dict.fromkeys(self._settling.due_folders() | self._delay.due_folders(), False)
         if now >= self._retry_at:
             scope, self._retry, self._retry_at = scope | self._retry, {}, math.inf
@@ -142,12 +149,30 @@ class _Daemon:
             self._run.report = Report()
             report = scan_scope(self._space, scope, self._run, self._options)
         report.notes += notes or []
+        if report.eventful:
+            self._sync_at = min(self._sync_at, self._immich_down_until)
+        return self._tell(report, scope, always_report)
+
+    def _sync(self) -> None:
+        """Immich sends no events, so it is asked: for edits, and whether our changes have held."""
+        self._run.report, began = Report(), time.monotonic()
+        report = sync_immich(self._space, self._run, self._delay)
+        # A server that hangs gets a tenth of our time at most.
+        pause = max(ASK_IMMICH_EVERY, 10 * (time.monotonic() - began))
+        self._sync_at = time.monotonic() + (TICK if report.unfinished else pause)
+        self._immich_down_until = self._sync_at if report.failed or report.notes else 0.0
+        is_known = set(report.notes) <= self._immich_notes
+        self._immich_notes = set(report.notes)
+        report.notes = [] if is_known else report.notes
+        self._tell(report, {})
+
+    def _tell(self, report: Report, scope: Scope, always_report: bool = False) -> Report:
         troubles = {*report.unreadable.listed, *report.unwritten.listed, *report.offline}
         is_news, self._told = not troubles <= self._told, self._told | troubles
         self._plan_retry(report, is_news)
         if not is_news:  # A lasting fault is logged once.
             report.unreadable, report.unwritten, report.offline = Failures(), Failures(), []
-        if scope.keys() >= set(self._roots()) and all(scope.values()):
+        if scope and scope.keys() >= set(self._roots()) and all(scope.values()):
             self._told = troubles
         if report.eventful:
             self._busy_at = time.monotonic()

@@ -17,7 +17,8 @@ _STEPS: dict[Host | None, str] = {
     "(Preferences > Storage), which discards any edit that the sidecar lacks.",
     "digikam": "Turn on digiKam's reading of sidecar files (Settings > Metadata > Sidecars), "
     "then reread the metadata of photos that it already knows.",
-    "immich": "Run Immich's sidecar jobs, Discover and Sync, to see the keywords.",
+    "immich": "Run Immich's sidecar jobs, Discover and Sync, to see the keywords. Or connect to it "
+    "with `photoclass immich`, and they appear by themselves.",
     "photoprism": "Index the library again in PhotoPrism: the keywords appear under Subject.",
     "captureone": "In Capture One, set Auto Sync Sidecar XMP to Load, or choose Load Metadata.",
     "lightroom": "Save metadata to files in Lightroom before tagging: reading keywords back "

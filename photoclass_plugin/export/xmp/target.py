@@ -100,6 +100,9 @@ class XmpTarget:
                 self._finish_interrupted()
                 untangle(self.catalog, strays)
 
+    def finish(self, everything: bool) -> None:
+        """`export` leaves nothing under way."""
+
     def export(
         self, photo_ids: Collection[int], imagine: Imagine | None, just_answered: bool
     ) -> None:

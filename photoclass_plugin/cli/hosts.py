@@ -1,0 +1,42 @@
+import getpass
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from photoclass_plugin.cli.shared import SOME_FAILED, counted, open_library, say, show
+
+
+def immich(
+    address: Annotated[
+        str | None,
+        typer.Argument(metavar="ADDRESS", help="Such as http://nas:2283. Asks for an API key."),
+    ] = None,
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="FOLDER", readable=False, help="Immich's upload folder, and external libraries."
+        ),
+    ] = None,
+) -> None:
+    """Connect to an Immich server, or check the connection."""
+    if address and (re.match(r"[/~.]|\w:\\", address) or Path(address).is_dir()):
+        folders, address = [Path(address), *(folders or ())], None
+    key = _ask_for_key() if address else None
+    with open_library() as library:
+        found = library.connect_immich(address, key, folders or ())
+    show(f"Connected to Immich at {found.address} as {found.user}.")
+    for theirs, (ours, count) in found.paths.items():
+        show(f"  {theirs} is {ours}: {counted(count, 'asset')}")
+    say(*found.notes, *found.problems)
+    if found.problems:
+        raise typer.Exit(SOME_FAILED)
+    say("Next: `photoclass watch` tags them, and then each new photo.")
+
+
+def _ask_for_key() -> str | None:
+    """Never an argument, as any local user can read a command line. None keeps the saved one."""
+    typed = getpass.getpass("API key: ") if sys.stdin.isatty() else sys.stdin.readline()
+    return typed.strip() or None

@@ -1,0 +1,1 @@
+"""Tags in Immich, through its API."""
