@@ -142,7 +142,8 @@ def check(user, partner, library, store, folders, count):
             if at in dogs:
                 wanted |= {"photoclass/subject/animal", "photoclass/subject/animal/dog"}
             tally["wrong_tags"] += ours != (set() if undone else wanted)
-            if changes := {k: (before[at][1][k], v) for k, v in rest.items() if v != before[at][1][k]}:
+            was = before[at][1]
+            if changes := {k: (was[k], v) for k, v in rest.items() if v != was[k]}:
                 tally["other_changes"] += 1
                 print(" ", files[at], changes)
         tally["pending"] = library.status().pending
