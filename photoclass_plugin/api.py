@@ -16,6 +16,7 @@ from photoclass_plugin.records import Asked, Pile, Progress, Result, State, Term
 from photoclass_plugin.reports import (
     Breakdown,
     Connection,
+    Duplicates,
     FacetSummary,
     Grid,
     Learning,
@@ -172,6 +173,23 @@ class Library:
     def companions(self, files: Files) -> Iterator[tuple[str, list[str]]]:
         """Each file, with its sidecars and paired files: what has to be moved along with it."""
         return workflows.find.companions(_several(files))
+
+    def duplicates(
+        self,
+        terms: Terms = (),
+        kinds: str | Collection[str] = ("identical", "copy", "burst"),
+        *,
+        on_note: Callable[[str], None] = _ignore,
+    ) -> Iterator[Duplicates]:
+        """Groups among the matching photos, found as you go, each with the best first."""
+        kinds = [kinds] if isinstance(kinds, str) else kinds
+        return workflows.duplicates.groups(self._space, terms, kinds, on_note)
+
+    def spare_files(
+        self, terms: Terms = (), *, on_note: Callable[[str], None] = _ignore
+    ) -> list[str]:
+        """The identical files and copies that can go, with their companions."""
+        return workflows.duplicates.spare(self._space, terms, on_note)
 
     def ids(self, terms: Terms = ()) -> list[int]:
         return workflows.browse.matching_ids(self._space, terms)

@@ -108,6 +108,15 @@ class State(StrEnum):
     CONFIRMED = "confirmed"
 
 
+class Likeness(StrEnum):
+    """What a picture is to one that seems better."""
+
+    DIFFERENT = "different"
+    COPY = "copy"
+    SOURCE = "source"
+    """The one that seems better was saved from it."""
+
+
 class DateSource(StrEnum):
     SIDECAR = "sidecar"
     INSIDE = "inside"

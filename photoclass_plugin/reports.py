@@ -32,6 +32,23 @@ class Failures:
         return {"count": self.count, "files": files}
 
 
+@dataclass(frozen=True)
+class Duplicates:
+    """One group. The lists have the best photo first."""
+
+    kind: str
+    """ "identical", "copy" or "burst"."""
+    reason: str
+    """Why the first is the best."""
+    ids: list[int]
+    paths: list[str]
+    sizes: list[int]
+    """In bytes."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, "paths": self.paths, "reason": self.reason, "sizes": self.sizes}
+
+
 @dataclass
 class Report:
     """What a scan, a label or an undo did, or in a preview would do."""

@@ -10,6 +10,12 @@ from pathlib import Path
 
 WORDS_FILE = Path(__file__).with_name("models") / "shipped" / "subjects.toml"
 
+PAGES_AND_SCREENS = (
+    *("screenshot", "meme", "document", "receipt"),
+    *("handwriting", "whiteboard", "qr-code"),
+)
+CLUTTER = PAGES_AND_SCREENS
+
 
 @dataclass(frozen=True)
 class Word:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -58,11 +59,14 @@ def test_the_clean_up_leaves_no_orphan(pictures, tmp_path, program):
     folder = tmp_path.resolve() / "Pictures"
     shot = put(folder / "old ones/Screenshot_20220105-101500.jpg", "graphic")
     shot.with_name(shot.name + ".json").write_text("{}")
+    shutil.copy(folder / "a.jpg", shot.with_name("a.jpg"))
     assert run("scan", folder).returncode == 0
     script = f'set -e\nphotoclass() {{ {shlex.join(COMMAND)} "$@"; }}\n'
-    subprocess.run([program("sh"), "-c", script + "".join(blocks("docs/use.md", "sh"))], check=True)
+    subprocess.run(
+        [program("sh"), "-c", script + "".join(blocks("docs/cleanup.md", "sh"))], check=True
+    )
     moved = sorted(file.name for file in (tmp_path / "Clutter").rglob("*.*") if file.is_file())
-    assert moved == [shot.name + ending for ending in ("", ".json", ".xmp")]
+    assert moved == [shot.name + end for end in ("", ".json", ".xmp")] + ["a.jpg", "a.jpg.xmp"]
     assert list(shot.parent.iterdir()) == [] and (folder / "a.jpg.xmp").exists()
 
 

@@ -187,6 +187,18 @@ PHOTOS = """
     DROP INDEX ix_vectors_content;
     CREATE UNIQUE INDEX ix_vectors_content ON vectors (content_id, group_name, version);
 
+    CREATE TABLE comparisons (
+        better INTEGER NOT NULL, other INTEGER NOT NULL, likeness TEXT NOT NULL,
+        PRIMARY KEY (better, other),
+        FOREIGN KEY(better) REFERENCES contents (id) ON DELETE CASCADE,
+        FOREIGN KEY(other) REFERENCES contents (id) ON DELETE CASCADE
+    ) WITHOUT ROWID;
+    CREATE INDEX ix_comparisons_other ON comparisons (other);
+    CREATE TABLE whole_hashes (
+        photo_id INTEGER NOT NULL PRIMARY KEY, stamp TEXT NOT NULL, sha256 BLOB NOT NULL,
+        FOREIGN KEY(photo_id) REFERENCES photos (id) ON DELETE CASCADE
+    );
+
     ALTER TABLE journal RENAME COLUMN facets TO changed_keys;
     ALTER TABLE journal RENAME COLUMN memory TO last_written;
     ALTER TABLE journal ADD COLUMN target TEXT NOT NULL DEFAULT 'xmp'

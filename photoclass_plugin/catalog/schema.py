@@ -82,6 +82,25 @@ vectors = _table(
     sqlite_autoincrement=True,
 )
 
+# What `duplicates` found when it decoded two look-alikes.
+comparisons = Table(
+    "comparisons",
+    metadata,
+    Column("better", ForeignKey("contents.id", ondelete="CASCADE"), primary_key=True),
+    Column("other", ForeignKey("contents.id", ondelete="CASCADE"), primary_key=True, index=True),
+    _required("likeness", Text),
+    sqlite_with_rowid=False,
+)
+
+# Of the videos that `duplicates` has read to the end.
+whole_hashes = Table(
+    "whole_hashes",
+    metadata,
+    Column("photo_id", ForeignKey("photos.id", ondelete="CASCADE"), primary_key=True),
+    _required("stamp", Text),
+    _required("sha256", sa.LargeBinary),
+)
+
 photos = _table(
     "photos",
     _required("folder", FileText),  # Absolute, and ends with the separator.

@@ -10,6 +10,7 @@ import typer
 
 from photoclass_plugin.cli import (
     classify,
+    duplicates,
     evaluate,
     explain,
     facets,
@@ -36,7 +37,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
-    *(scan.scan, watch.watch, review.review, search.search, label.label, status.status),
+    *(scan.scan, watch.watch, review.review, search.search, duplicates.duplicates),
+    *(label.label, status.status),
     *(undo.undo, scan.forget, watch.service, classify.classify, classify.features, explain.explain),
     *(facets.facets, train.train, evaluate.evaluate, evaluate.experiments),
     hosts.immich,

@@ -39,12 +39,12 @@ def load(
         frame = _read(name, file, Request(exif, side, allow_preview, smallest_preview))
     turn = orientation.chosen(path, frame, exif)
     exif = frame.exif or exif
-    pixels = to_srgb(frame.pixels, frame.profile or exif.profile)
+    pixels = to_srgb(frame.pixels, profile := frame.profile or exif.profile)
     if turn != frame.applied:
         pixels = upright(upright(pixels, {6: 8, 8: 6}.get(frame.applied, frame.applied)), turn)
     width, height = frame.size[::-1] if (turn > 4) != (frame.applied > 4) else frame.size
     camera: dict[str, float | str] = {"format": name, **exif.camera}
-    return Picture(pixels, frame.source, width, height, exif.taken, camera)
+    return Picture(pixels, frame.source, width, height, exif.taken, camera, profile=profile)
 
 
 def _reader_name(file: BinaryIO, format: str, file_name: str) -> str:

@@ -40,6 +40,10 @@ class JpegStream:
         """Do the scans run up to an end marker? Whatever follows that is not our business."""
         return self.data.startswith(END, self._scans()[1])
 
+    def picture_data(self) -> tuple[object, ...]:
+        """All that decides the pixels, and no metadata."""
+        return self.size, self.header.quantization, self.data[self._start : self._scans()[1]]
+
     def _scans(self) -> tuple[list[bytes], int]:
         """The header of each scan, and where the last one ends."""
         first = self.data.rfind(START_OF_SCAN, 0, self._start)

@@ -1,7 +1,7 @@
 """What decoding a file gives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -20,3 +20,4 @@ class Picture:
     # Always "format". If known: exposure_time (s), f_number, iso, focal_length (mm),
     # focal_length_35mm, flash_fired (0 or 1), subject_distance (m).
     camera: Mapping[str, float | str]
+    profile: bytes | tuple[int, int] | None = field(default=None, kw_only=True)  # the file's

@@ -29,8 +29,9 @@ class Companions:
         names = [*paired, *self._sidecars(folder, [name, *paired])]
         return [os.path.join(folder, each) for each in dict.fromkeys(names)]
 
-    def is_paired(self, path: str) -> bool:
-        return bool(self._paired(*os.path.split(path)))
+    def paired(self, path: str) -> list[str]:
+        folder, name = os.path.split(path)
+        return [os.path.join(folder, each) for each in self._paired(folder, name)]
 
     def _near(self, folder: str, name: str) -> list[str]:
         return self._listing(folder).get(_first_part(name), [])

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         answer,
         ask,
         browse,
+        duplicates,
         exporting,
         facet_list,
         facets,

@@ -1,0 +1,1 @@
+"""Groups of identical files, of copies and of bursts, each with the best first."""
