@@ -1,12 +1,14 @@
-"""The vectors of training images, by hash. They need not be in the library or its catalog."""
+"""Training images' vectors and fingerprints, by hash. They need not be in the catalog."""
 
 import sqlite3
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
 
 from photoclass_plugin.encoders.extraction import group_version
 from photoclass_plugin.folders import private_folder
+from photoclass_plugin.media.fingerprint import Fingerprint
 
 Found = dict[tuple[str, str], np.ndarray]
 """One image's vectors, by variant and group."""
@@ -23,6 +25,10 @@ class TrainingCache:
                 digest TEXT, version TEXT, feature_group TEXT, group_version INTEGER,
                 dtype TEXT, data BLOB, PRIMARY KEY (digest, version, feature_group)
             );
+            CREATE TABLE IF NOT EXISTS fingerprint (
+                digest TEXT PRIMARY KEY, width INTEGER, height INTEGER, taken TEXT, data BLOB,
+                pixel_digest BLOB
+            );
             """
         )
 
@@ -34,8 +40,16 @@ class TrainingCache:
             if (variant, group) in keys and made_by == group_version(group)
         }
 
-    def put(self, digest: str, vectors: Found) -> None:
+    def fingerprint(self, digest: str) -> Fingerprint | None:
+        rows = self._database.execute("SELECT * FROM fingerprint WHERE digest = ?", (digest,))
+        return next((Fingerprint(*row[1:]) for row in rows), None)
+
+    def put(self, digest: str, vectors: Found, fingerprint: Fingerprint) -> None:
         with self._database:
+            self._database.execute(
+                "INSERT OR REPLACE INTO fingerprint VALUES (?, ?, ?, ?, ?, ?)",
+                (digest, *astuple(fingerprint)),
+            )
             self._database.executemany(
                 "INSERT OR REPLACE INTO vector VALUES (?, ?, ?, ?, ?, ?)",
                 [

@@ -58,11 +58,21 @@ def experiments(
 def _show_section(title: str, about: str, tables: Iterable["Table"]) -> None:
     show(title, "=" * len(title), *_wrapped(about), "")
     for table in tables:
-        rows = [list(table.headings), *table.text_rows]
-        first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-        lines = ("  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows)
-        show(table.title, *(f"  {line.rstrip()}" for line in lines))
-        show(*_wrapped(table.note, "  "), "")
+        show(table.title, *(f"  {line.rstrip()}" for line in _lines(table)))
+        note = table.note + " Published figures are in brackets." * bool(table.published)
+        show(*_wrapped(note.strip(), "  "), "")
+
+
+def _lines(table: "Table") -> Iterable[str]:
+    """A published figure gets a column of its own, after ours."""
+    columns = []
+    for at, heading in enumerate(table.headings):
+        ours = [heading, *(row[at] for row in table.text_rows)]
+        theirs = ["", *(row[at] for row in table.published_rows)]
+        for cells, is_text in (ours, at < table.text_columns), (theirs, True):
+            if width := max(map(len, cells)):
+                columns.append([c.ljust(width) if is_text else c.rjust(width) for c in cells])
+    return map("  ".join, zip(*columns, strict=True))
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:

@@ -46,13 +46,18 @@ def _kurtosis(second: float, fourth: float) -> float:
 
 
 def skin_share(rgb: np.ndarray) -> list[float]:
-    """The share of pixels inside the 75% ellipse of skin chromaticity (equations 6 to 10)."""
+    skin = is_skin(rgb)
+    return [np.count_nonzero(skin) / skin.size]
+
+
+def is_skin(rgb: np.ndarray) -> np.ndarray:
+    """Which pixels are inside the 75% ellipse of skin chromaticity (equations 6 to 10)."""
     red, green, blue = (plane.astype(np.float32) for plane in cv2.split(rgb))
     total = np.maximum(red + green + blue, 1)  # black lands on (0, 0), far from skin
     r = (red / total - SKIN_MEAN[0]) / SKIN_DEVIATION[0]
     g = (green / total - SKIN_MEAN[1]) / SKIN_DEVIATION[1]
     distance = (r * r - 2 * SKIN_CORRELATION * r * g + g * g) / (1 - SKIN_CORRELATION**2)
-    return [np.count_nonzero(distance < SKIN_LIMIT) / distance.size]
+    return distance < SKIN_LIMIT
 
 
 def colouredness(zones: np.ndarray) -> list[float]:

@@ -36,14 +36,16 @@ def grey_tone_differences(grey: np.ndarray) -> list[float]:
 
 
 def wavelet_energies(grey: np.ndarray) -> list[float]:
-    """Mean and deviation of the absolute values in ten db8 bands (equations 11 and 12).
+    """Mean and deviation of the absolute values in ten db8 bands (equations 11 and 12)."""
+    return [value.item() for band in wavelet_bands(grey) for value in cv2.meanStdDev(np.abs(band))]
 
-    The order is horizontal, vertical and diagonal detail from the finest level, then what is left.
-    """
+
+def wavelet_bands(grey: np.ndarray) -> list[np.ndarray]:
+    """Horizontal, vertical and diagonal detail from the finest level, then what is left."""
     import pywt
 
     smooth, bands = grey / 255, []
     for _ in range(3):
         smooth, details = pywt.dwt2(smooth, "db8", mode="periodization")
         bands += details
-    return [value.item() for band in [*bands, smooth] for value in cv2.meanStdDev(np.abs(band))]
+    return [*bands, smooth]

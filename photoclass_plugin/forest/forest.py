@@ -83,6 +83,16 @@ class Forest:
         read = np.union1d(self.nodes.splits["feature"], self.nodes.surrogates["feature"])
         return read[read != NO_FEATURE]
 
+    def split_nodes(self) -> np.ndarray:
+        """The nodes of this forest's own trees that are no leaves."""
+        is_root = np.isin(np.arange(len(self.nodes)), self.roots)
+        return np.flatnonzero((is_root | self.nodes.below(is_root)) & ~self.nodes.is_leaf)
+
+    def split_counts(self) -> np.ndarray:
+        """(features,): how many nodes split on each. Surrogates do not count."""
+        features = self.nodes.splits["feature"][self.split_nodes()]
+        return np.bincount(features, minlength=self.n_features)
+
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {field.name: getattr(self.nodes, field.name) for field in fields(Nodes)}
         return arrays | {"roots": self.roots, "n_features": np.array(self.n_features, np.int32)}

@@ -1,6 +1,7 @@
 """What each feature does in a forest: over many images, and for one. NumPy only."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -22,8 +23,8 @@ class Importance:
     """Through each node's best surrogate on the feature: the pictorial-features paper's eq. 11."""
     used_by_class: np.ndarray
     """The part of `by_class` from nodes that really split on the feature."""
-    masking: np.ndarray
-    """(features, features): what the row's feature earns as a surrogate for the column's."""
+    masked_by: np.ndarray
+    """(features,): the feature that hides most of each one's worth, or -1."""
 
     @property
     def total(self) -> np.ndarray:
@@ -32,18 +33,29 @@ class Importance:
     @property
     def masked(self) -> np.ndarray:
         """The part of `total` that the trees do not show, because other features won the split."""
-        return self.masking.sum(axis=1)
+        return (self.by_class - self.used_by_class).sum(axis=1)
 
-    @property
-    def masked_by(self) -> np.ndarray:
-        """The feature that hides most of each one's worth, or -1."""
-        return np.where(self.masked > 0, self.masking.argmax(axis=1), NO_FEATURE)
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], forest: Forest) -> "Importance":
+        """The inverse of `to_arrays`. ValueError unless they fit the forest."""
+        by_class, used, masked_by = (arrays[field.name] for field in fields(cls))
+        if not (
+            by_class.shape == used.shape == (forest.n_features, forest.n_classes)
+            and np.isfinite([by_class, used]).all()
+            and masked_by.shape == (forest.n_features,)
+            and np.isin(masked_by, range(NO_FEATURE, forest.n_features)).all()
+        ):
+            raise ValueError("the importance arrays do not fit the forest")
+        return cls(by_class, used, masked_by.astype(np.int32))
 
 
 def importance(
     forest: Forest, X: np.ndarray, y: np.ndarray, categorical: np.ndarray | None = None
 ) -> Importance:
-    """Measured on rows with class numbers y, such as the training set, under its priors."""
+    """Equation 11 wants the training set as X, with class numbers y. Its priors weigh them."""
     X, nodes = np.ascontiguousarray(X, np.float32), forest.nodes
     categorical = np.zeros(X.shape[1], bool) if categorical is None else np.asarray(categorical)
     priors = nodes.probability[forest.roots[0, 0]]
@@ -66,7 +78,18 @@ def importance(
             leaves = nodes.descend(X, arriving, np.full(len(arriving), root))
             arriving = arriving[nodes.label[leaves] == PASS_ON]
     np.fill_diagonal(masking, 0)
-    return Importance(by_class, used, masking)
+    masked_by = np.where(masking.any(axis=1), masking.argmax(axis=1), NO_FEATURE)
+    return Importance(by_class.astype(np.float32), used.astype(np.float32), masked_by)
+
+
+def importance_of_splits(forest: Forest) -> Importance:
+    """Without surrogates, and so without the training set: the nodes hold its classes' masses."""
+    nodes, at = forest.nodes, forest.split_nodes()
+    variances = _variances(nodes.mass)
+    gain = variances[at] - variances[at + 1] - variances[nodes.right[at]]
+    used = np.zeros((forest.n_features, forest.n_classes))
+    np.add.at(used, nodes.splits["feature"][at], gain.clip(0) / forest.n_trees)
+    return Importance(used, used, np.full(forest.n_features, NO_FEATURE))
 
 
 def contributions(forest: Forest, row: np.ndarray) -> np.ndarray:

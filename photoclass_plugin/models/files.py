@@ -19,6 +19,7 @@ from photoclass_plugin.errors import PhotoclassError, cause_of
 from photoclass_plugin.features.groups import feature_names
 from photoclass_plugin.folders import replacing
 from photoclass_plugin.forest.forest import Forest
+from photoclass_plugin.forest.importance import Importance
 from photoclass_plugin.forest.novelty import Novelty
 from photoclass_plugin.forest.rejection import LocalRule
 from photoclass_plugin.models.calibration import LEVELS, Calibration
@@ -77,6 +78,8 @@ def save_model(model: Model, path: Path) -> None:
     arrays: dict[str, Any] = {}
     for index, part in enumerate(model.parts):
         arrays |= {f"{index}.{name}": array for name, array in part_arrays(part).items()}
+        if part.importance:
+            arrays |= {f"{index}.importance.{k}": v for k, v in part.importance.to_arrays().items()}
     arrays["header"] = np.array(json.dumps(header))  # Last, so that no array is lost unnoticed.
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -120,15 +123,17 @@ def _part(described: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Fac
     name, *classes = map(check_name, [described["name"], *described["classes"]])
     only_for, rule = described["only_for"], described["local_rule"]
     versions = {str(group): version for group, version in described["inputs"]}
-    novelty = _under("novelty.", arrays)
+    novelty, importance = _under("novelty.", arrays), _under("importance.", arrays)
+    forest = Forest.from_arrays(_under("forest.", arrays))
     part = FacetModel(
         Facet(name, tuple(classes), tuple(only_for) if only_for else None),
         tuple(versions),
-        Forest.from_arrays(_under("forest.", arrays)),
+        forest,
         Calibration(arrays["bounds"].astype(float)),
         Head(arrays["head"].astype(np.float32)) if DINOV2.name in versions else None,
         LocalRule(**{key: float(rule[key]) for key in rule}) if rule else None,
         Novelty.from_arrays(novelty) if novelty else None,
+        Importance.from_arrays(importance, forest) if importance else None,
     )
     if changed := [group for group in versions if versions[group] != group_version(group)]:
         raise PhotoclassError(

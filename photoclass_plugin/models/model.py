@@ -11,6 +11,7 @@ from photoclass_plugin.encoders.networks import DINOV2
 from photoclass_plugin.features import groups as features
 from photoclass_plugin.features.blank import is_blank
 from photoclass_plugin.forest.forest import Forest
+from photoclass_plugin.forest.importance import Importance
 from photoclass_plugin.forest.novelty import Novelty
 from photoclass_plugin.forest.rejection import LocalRule
 from photoclass_plugin.models.calibration import Calibration
@@ -32,6 +33,8 @@ class FacetModel:
     head: Head | None = None
     local_rule: LocalRule | None = None
     novelty: Novelty | None = None
+    importance: Importance | None = None
+    """On the training set. It changes no guess, so it is no part of the model's identity."""
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:

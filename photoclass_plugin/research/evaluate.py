@@ -20,8 +20,9 @@ from photoclass_plugin.research.evaluation.outcomes import Sample
 from photoclass_plugin.research.evaluation.subjects import measure_subjects, split_subjects
 from photoclass_plugin.research.labelled_vectors import LabelledVectors, labelled_vectors
 from photoclass_plugin.research.training.labels import Example, read_labels
-from photoclass_plugin.research.training.planning import plan_facets, without_copies
+from photoclass_plugin.research.training.planning import plan_facets
 from photoclass_plugin.research.training.recipes import load_recipe
+from photoclass_plugin.research.training.repeats import without_repeats
 
 
 def evaluate(
@@ -43,7 +44,7 @@ def evaluate(
         listed, left_out = assessment.examples_for(model, for_facets)
         paths = [example.path for example in listed]
         asked = {facet for example in listed for facet in example.classes}
-        groups = ["detail", *(g for facet in sorted(asked) for g in model.part(facet).inputs)]
+        groups = ["detail", *(g for facet in sorted(asked) for g in model.part(facet).groups)]
         found = labelled_vectors(paths, groups, home, network_folder, progress)
         examples, copies = _distinct(listed, found)
         for part in model.parts:
@@ -54,11 +55,12 @@ def evaluate(
     if with_subjects:
         paths, groups = [each.path for each in with_subjects], ["detail", DINOV2.name]
         found = labelled_vectors(paths, groups, home, network_folder, progress)
-        examples, _ = _distinct(with_subjects, found)
+        examples, copies = _distinct(with_subjects, found)
         kept = np.flatnonzero([bool(each.classes) for each in examples])
         vectors = take_rows(found.variants["plain"], kept)
         study = measure_subjects([examples[at] for at in kept], vectors)
         failed.update(found.failed)
+        notes += [note for note in copies if note not in notes]
     result = Evaluation(model.identity, max_error, facets, list(failed.items()), notes, study)
     if report:
         _write_report(result, labels, report)
@@ -90,7 +92,7 @@ def _distinct(listed: Sequence[Example], found: LabelledVectors) -> tuple[list[E
             f"No image could be read, such as {path}: {cause}. "
             "Paths in a labels file start from its own folder."
         )
-    return without_copies([listed[row] for row in found.kept], found.digests)
+    return without_repeats([listed[row] for row in found.kept], found.digests, found.fingerprints)
 
 
 def _check_report(file: Path | None) -> None:

@@ -14,6 +14,7 @@ from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.errors import FileError, cause_of
 from photoclass_plugin.folders import Home
 from photoclass_plugin.media.files import hash_file
+from photoclass_plugin.media.fingerprint import Fingerprint
 from photoclass_plugin.records import Progress, no_progress
 from photoclass_plugin.workers import Workers
 
@@ -23,7 +24,8 @@ class LabelledVectors:
     kept: list[int]
     """For each row, the position of its file among those asked for."""
     digests: list[str]
-    """For each row, its file's SHA-256. Copies share it."""
+    """For each row, its file's SHA-256."""
+    fingerprints: list[Fingerprint]
     variants: dict[str, dict[str, np.ndarray]]
     """By variant and group, one row for each file that could be read."""
     failed: list[tuple[Path, str]]
@@ -52,7 +54,12 @@ def labelled_vectors(
         files = {digest: path for path, digest in digests.items()}
         found = {digest: cache.get(digest, keys) for digest in files}
         lacking = {files[each]: [key for key in keys if key not in found[each]] for each in files}
-        jobs = [(path, missing) for path, missing in lacking.items() if missing]
+        fingerprints = {digest: known for digest in files if (known := cache.fingerprint(digest))}
+        jobs = [
+            (path, missing)
+            for path, missing in lacking.items()
+            if missing or digests[path] not in fingerprints
+        ]
         # Only what the cache lacks, so that a network is fetched only if it has to run.
         needed = {group for _, missing in jobs for _, group in missing}
         extractor = Extractor.prepare(needed, Config(network_folder=network_folder))
@@ -62,11 +69,11 @@ def labelled_vectors(
             for done, ((path, _), future) in enumerate(results, 1):
                 digest = digests[path]
                 try:
-                    fresh = future.result()
+                    fresh, fingerprints[digest] = future.result()
                 except (FileError, OSError) as error:
                     broken[digest] = cause_of(error)
                 else:
-                    cache.put(digest, fresh)
+                    cache.put(digest, fresh, fingerprints[digest])
                     found[digest] |= fresh
                 progress("Computing features", done, len(jobs))
 
@@ -76,11 +83,14 @@ def labelled_vectors(
     stacked: dict[str, dict[str, np.ndarray]] = {variant: {} for variant in variants}
     for variant, group in keys:
         stacked[variant][group] = np.array([found[digest][variant, group] for digest in rows])
-    return LabelledVectors(kept, rows, stacked, list(causes.items()))
+    by_row = [fingerprints[digest] for digest in rows]
+    return LabelledVectors(kept, rows, by_row, stacked, list(causes.items()))
 
 
-def _extract(extractor: Extractor, job: tuple[Path, list[tuple[str, str]]]) -> Found:
-    """In a worker: one file's vectors, for these variants and groups."""
+def _extract(
+    extractor: Extractor, job: tuple[Path, list[tuple[str, str]]]
+) -> tuple[Found, Fingerprint]:
+    """In a worker: one file's vectors, for these variants and groups, and its fingerprint."""
     from photoclass_plugin.media.decode import load
     from photoclass_plugin.research.training.augmentation import make_variant
 
@@ -90,4 +100,4 @@ def _extract(extractor: Extractor, job: tuple[Path, list[tuple[str, str]]]) -> F
         wanted = replace(extractor, groups=tuple(group for v, group in keys if v == variant))
         vectors = wanted.vectors(make_variant(picture, variant))
         found |= {(variant, group): vector for group, vector in vectors.items()}
-    return found
+    return found, Fingerprint.of(picture)

@@ -70,7 +70,9 @@ def train(
     examples = [listed[position] for position in found.kept]
     variants = list(found.variants.values())
     try:
-        trained = train_model(output.stem, examples, found.digests, variants, chosen, progress)
+        trained = train_model(
+            output.stem, examples, found.digests, variants, chosen, progress, found.fingerprints
+        )
     except PhotoclassError as error:
         if not found.failed:
             raise

@@ -1,7 +1,9 @@
 import json
 import shutil
+from dataclasses import replace
 
 import lxml.html
+import numpy as np
 import pytest
 import typer
 from PIL import Image
@@ -10,6 +12,7 @@ from typer.testing import CliRunner
 from photoclass_plugin.api import Library
 from photoclass_plugin.cli import evaluate as commands
 from photoclass_plugin.errors import PhotoclassError
+from photoclass_plugin.models.files import load_model
 from photoclass_plugin.research.evaluate import evaluate
 from tests.evaluation.conftest import COLOURS, write_labels
 
@@ -87,8 +90,26 @@ def test_the_report_stands_alone_and_keeps_names_as_text(measure, test_images, t
         assert set(COLOURS) <= set(plot.xpath(".//text/text()"))
     assert RED in page.xpath("//th/text()") and not page.xpath("//th/b | //script")
     assert all(link.startswith(("#", "data:image/jpeg")) for link in page.xpath("//@src | //@href"))
-    assert "1/0 & 0.png" in page.xpath("//div[h3='Misclassified images']//img/@alt")
-    assert len(page.xpath("//div[h3='Rejected images']//img")) == 24
+    assert "1/0 & 0.png" in page.xpath("//div[starts-with(h3, 'Misclassified')]//img/@alt")
+    assert len(page.xpath("//div[starts-with(h3, 'Rejected')]//img")) == 24
+
+
+def test_importance_is_that_of_the_training_set(measure, test_images, model_file):
+    recorded = load_model(model_file).parts[0].importance
+    found = measure(test_images[:2]).facets["colour"].outcomes.importance
+    assert found.masked.any() and np.array_equal(found.by_class, recorded.by_class)
+
+
+def test_a_model_without_importance_shows_its_own_splits(
+    model_file, cache_home, test_images, tmp_path
+):
+    model = load_model(model_file)
+    older = model.with_part(replace(model.parts[0], importance=None))
+    assert older.identity == model.identity
+    labels, report = write_labels(tmp_path / "labels.csv", test_images), tmp_path / "report.html"
+    evaluate(labels, model=older, home=cache_home, report=report)
+    titles = " ".join(lxml.html.parse(report).xpath("//h3/text()"))
+    assert "without surrogates" in titles and "masked" not in titles
 
 
 @pytest.mark.filterwarnings("error")

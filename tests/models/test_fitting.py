@@ -139,13 +139,13 @@ def test_a_recipe_that_does_not_fit_the_labels_is_refused(settings, cause):
 def test_no_fold_takes_a_whole_class_or_splits_a_source(extra):
     rows = [(each, "a") for each in range(3) for _ in range(5)] + extra
     truth, sources = map(np.array, zip(*rows, strict=True))
-    folds, by_source = deal_images(truth, list(sources), 0)
+    folds, by_source = deal_images(truth, np.arange(len(truth)), list(sources), 0)
     assert all(np.bincount(truth[folds != fold], minlength=3).min() >= 2 for fold in set(folds))
     assert not by_source or all(len(set(folds[sources == name])) <= 1 for name in "abcd")
 
 
 def test_sources_stay_whole_when_each_class_has_several():
-    assert deal_images(np.arange(60) % 2, ["a"] * 30 + ["b"] * 30, 0)[1]
+    assert deal_images(np.arange(60) % 2, np.arange(60), ["a"] * 30 + ["b"] * 30, 0)[1]
 
 
 def test_a_graded_vote_estimates_the_probability():

@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from photoclass_plugin.encoders.networks import DINOV2
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.features.blank import is_blank
 from photoclass_plugin.models.bounds import error_interval
 from photoclass_plugin.models.model import FacetModel, Model
 from photoclass_plugin.records import Facet
 from photoclass_plugin.research.evaluation.outcomes import Outcomes, Rejection, Sample, share
-from photoclass_plugin.research.evaluation.tables import Cell, Table, number
+from photoclass_plugin.research.evaluation.tables import Cell, Table, confusion_table, number
 from photoclass_plugin.research.evaluation.trials import Study
 from photoclass_plugin.research.training.labels import Example, Labels
 
@@ -32,13 +31,10 @@ class FacetEvaluation:
 
     @classmethod
     def measure(cls, part: FacetModel, sample: Sample, max_error: float) -> "FacetEvaluation":
-        # Not `part.columns`, which leaves out unused groups: they may be the masked ones.
-        inputs = dict(sample.vectors)
-        if part.head:
-            inputs[DINOV2.name] = part.head.features(inputs[DINOV2.name])
-        columns = replace(sample, vectors=inputs).columns(part.inputs)
         words = {name: part.plain_words(name) for name in part.feature_names}
-        outcomes = Outcomes(sample, part.forest, columns, words)
+        outcomes = Outcomes(
+            sample, part.forest, part.columns(sample.vectors), words, part.importance
+        )
         guesses = zip(is_blank(sample.vectors["detail"]), part.guess(sample.vectors), strict=True)
         refusals = [BLANK if blank else guess.refusal for blank, guess in guesses]
         return cls(outcomes, list(part.thresholds(max_error).values()), refusals)
@@ -103,11 +99,11 @@ class FacetEvaluation:
                 'the share of a class\'s images that get any tag, and "Wrong tags" the share of '
                 "its tags that match neither label." + (interval if self.accepted.any() else ""),
             ),
-            Table(
+            confusion_table(
                 "Confusion matrix",
-                ["True class", *classes],
-                [[n, *row] for n, row in zip(classes, outcomes.confusion().tolist(), strict=True)],
-                "Images, by the class that won the vote.",
+                classes,
+                outcomes.confusion().tolist(),
+                "Images, by their first label and the class that won the vote.",
             ),
             Table(
                 "Accuracy against rejection",

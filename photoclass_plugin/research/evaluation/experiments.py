@@ -9,8 +9,9 @@ import numpy as np
 from photoclass_plugin.features.groups import SETS, categorical, expand, feature_names
 from photoclass_plugin.models.classifier import Vectors
 from photoclass_plugin.records import Facet, Progress
-from photoclass_plugin.research.evaluation import papers
+from photoclass_plugin.research.evaluation.forests_paper import FORESTS, forests_paper
 from photoclass_plugin.research.evaluation.outcomes import Sample
+from photoclass_plugin.research.evaluation.pictorial_paper import classifiers, pictorial_paper
 from photoclass_plugin.research.evaluation.tables import Cell, Table
 from photoclass_plugin.research.evaluation.trials import TRIALS, Step, Study, Trial
 from photoclass_plugin.research.training.labels import Example
@@ -48,10 +49,9 @@ def run_studies(
     chosen = [by_name.get(name, facets[0]) for name in ("scene", "kind")]
     samples = {facet: Sample.of(facet, examples, vectors) for facet in chosen}
     scene, kind = (samples[facet] for facet in chosen)
-    classifiers = len(papers.classifiers(kind.facet))
     compared = sum(len(sets) for each in samples.values() for sets in comparisons(each).values())
-    step = counting_forests(progress, papers.FORESTS + TRIALS * (classifiers + compared))
-    studies = [papers.forests_paper(scene, step), papers.pictorial_paper(kind, step)]
+    step = counting_forests(progress, FORESTS + TRIALS * (len(classifiers(kind.facet)) + compared))
+    studies = [forests_paper(scene, step), pictorial_paper(kind, step)]
     return studies + [group_worth(sample, step) for sample in samples.values()]
 
 

@@ -3,26 +3,24 @@
 A share of no images is NaN.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from photoclass_plugin.features.groups import is_category
+from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.forest.forest import Forest
-from photoclass_plugin.forest.importance import Importance, importance
+from photoclass_plugin.forest.importance import Importance
 from photoclass_plugin.forest.rejection import LocalRule
 from photoclass_plugin.models.classifier import Vectors, take_rows
 from photoclass_plugin.records import Facet
-from photoclass_plugin.research.training.labels import Example, numbered
+from photoclass_plugin.research.training.labels import Example, group_numbers, numbered
 
 RULES = GLOBAL, LOCAL, SIZED = "Global rule", "Local rule", "Local rule with leaf size"
 SIZED_RULE = LocalRule(0, large_leaf=100, small_leaf=10)
-
-IMPORTANCE_TREES, IMPORTANCE_IMAGES = 25, 2000
-"""Importance tries every feature at every node, and more than these hardly changes it."""
+DRAWS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +33,16 @@ class Sample:
     """(images,): the first label."""
     allowed: np.ndarray
     """(images, classes) bool: either label of a borderline image."""
+    groups: np.ndarray
+    """(images,): those of one number are copies or one burst, under different classes."""
     vectors: Vectors
 
     @classmethod
     def of(cls, facet: Facet, examples: Sequence[Example], vectors: Vectors) -> "Sample":
         rows, truth, allowed = numbered(facet, examples)
         paths = [examples[row].path for row in rows]
-        return cls(facet, paths, truth, allowed, take_rows(vectors, rows))
+        groups = group_numbers(examples, rows)
+        return cls(facet, paths, truth, allowed, groups, take_rows(vectors, rows))
 
     @property
     def counts(self) -> np.ndarray:
@@ -51,15 +52,34 @@ class Sample:
         return np.hstack([self.vectors[group] for group in groups], dtype=np.float32)
 
     def split(self, to_train: np.ndarray, seed: int) -> tuple["Sample", "Sample"]:
-        """So many random images of each class, and all the others."""
-        random, training = np.random.default_rng(seed), np.zeros(len(self.truth), bool)
+        """So many random images of each class, and all the others. No group is parted.
+
+        Where groups span classes, the numbers may be missed, but both sides have every class.
+        """
+        random = np.random.default_rng(seed)
+        for _ in range(DRAWS):
+            training = self._draw(to_train, random)
+            sides = self._take(np.flatnonzero(training)), self._take(np.flatnonzero(~training))
+            if all(side.counts.all() for side in sides):
+                return sides
+        raise PhotoclassError(
+            f"The images of {self.facet.name} can't be split so that both sides have every class: "
+            "too many are copies of each other. Add different images."
+        )
+
+    def _draw(self, to_train: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        training, decided = np.zeros((2, len(self.truth)), bool)
         for index, count in enumerate(to_train):
-            training[random.permutation(np.flatnonzero(self.truth == index))[:count]] = True
-        return self._take(np.flatnonzero(training)), self._take(np.flatnonzero(~training))
+            own = self.truth == index
+            free = random.permutation(self.groups[own & ~decided])
+            training |= np.isin(self.groups, free[: max(count - training[own].sum(), 0)])
+            decided |= np.isin(self.groups, free)
+        return training
 
     def _take(self, rows: np.ndarray) -> "Sample":
         paths, vectors = [self.paths[row] for row in rows], take_rows(self.vectors, rows)
-        return Sample(self.facet, paths, self.truth[rows], self.allowed[rows], vectors)
+        labels = self.truth[rows], self.allowed[rows]
+        return Sample(self.facet, paths, *labels, self.groups[rows], vectors)
 
 
 @dataclass(frozen=True)
@@ -79,6 +99,14 @@ class Outcomes:
     columns: np.ndarray
     features: Mapping[str, str]
     """Each column's name, and its meaning in plain words."""
+    importance: Importance | None = None
+    """On the forest's training set, if that is known."""
+    fair_ties: bool = False
+    """Whether a tied vote is settled as in `accuracy_by_size`. A model names the first class."""
+
+    @cached_property
+    def leaves(self) -> np.ndarray:
+        return self.forest.leaves(self.columns)
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -86,7 +114,10 @@ class Outcomes:
 
     @cached_property
     def guessed(self) -> np.ndarray:
-        return self.shares.argmax(axis=1)
+        if not self.fair_ties:
+            return self.shares.argmax(axis=1)
+        *_, winners = self._winners_by_size()
+        return winners
 
     @property
     def exact(self) -> np.ndarray:
@@ -119,11 +150,17 @@ class Outcomes:
     @cached_property
     def accuracy_by_size(self) -> np.ndarray:
         """(trees, classes): the accuracy of the forests of the first 1, 2, 3... trees."""
-        votes, found = np.zeros(self.shares.shape, int), []
-        for labels in self.forest.nodes.label[self.forest.leaves(self.columns)].T:
-            votes[np.arange(len(votes)), labels] += 1
-            found.append(self.by_class(votes.argmax(axis=1) == self.sample.truth))
-        return np.array(found)
+        return np.array(
+            [self.by_class(won == self.sample.truth) for won in self._winners_by_size()]
+        )
+
+    def _winners_by_size(self) -> Iterator[np.ndarray]:
+        """Of tied classes, the one that an earlier tree chose wins. The trees' order is random."""
+        votes = np.zeros((len(self.columns), self.forest.n_classes))
+        images = np.arange(len(votes))
+        for place, labels in enumerate(self.forest.nodes.label[self.leaves].T):
+            votes[images, labels] += 1 + (votes[images, labels] == 0) / (place + 2)
+            yield votes.argmax(axis=1)
 
     def sureness(self, rule: str = GLOBAL) -> np.ndarray:
         """(images,): a rule rejects those whose sureness is under its threshold."""
@@ -147,13 +184,6 @@ class Outcomes:
         kept = self.sureness(rule) >= thresholds[:, None]
         rejected = np.array([self.by_class(~each) for each in kept])
         return rejected, np.array([self.accuracy(each) for each in kept])
-
-    @cached_property
-    def importance(self) -> Importance:
-        rows = np.random.default_rng(0).permutation(len(self.columns))[:IMPORTANCE_IMAGES]
-        trees = self.forest.first(IMPORTANCE_TREES)
-        categorical = np.array([is_category(name) for name in self.features])
-        return importance(trees, self.columns[rows], self.sample.truth[rows], categorical)
 
     @cached_property
     def _local_sureness(self) -> dict[str, np.ndarray]:

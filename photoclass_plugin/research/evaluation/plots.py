@@ -5,19 +5,24 @@ import math
 import re
 import textwrap
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from photoclass_plugin.forest.importance import importance_of_splits
+from photoclass_plugin.research.evaluation import published
 from photoclass_plugin.research.evaluation.outcomes import GLOBAL, LOCAL, SIZED, Outcomes
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 """Told apart by colour-blind readers too. Only as many classes are drawn: the commonest."""
 RULES = {GLOBAL: ("#1c2430", "-"), LOCAL: ("#7b5ea7", "--"), SIZED: ("#8a94a3", ":")}
+PUBLISHED: dict[str, Any] = {"marker": "D", "linestyle": "", "markerfacecolor": "white", "mew": 1.5}
 MOST_REJECTED = 0.6
 TOP_FEATURES = 15
 WIDTH = 11.0
@@ -62,7 +67,10 @@ def accuracy_by_size(outcomes: Outcomes) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     axes.xaxis.set_major_formatter("{x:.0f}")
     axes.set_xlim(0, len(accuracy) + 1)
-    _legend(figure, axes.lines, _names(outcomes))
+    lines, names = list(axes.lines), _names(outcomes)
+    sizes_shown = {size: at for size, at in published.F_BY_SIZE.items() if size <= len(accuracy)}
+    key = _mark_published(outcomes, sizes_shown, [axes] * len(names))
+    _legend(figure, lines + key, names + ["published"] * len(key))
     return _within_shares(figure)
 
 
@@ -74,7 +82,9 @@ def accuracy_by_rejection(outcomes: Outcomes) -> Figure:
             shown = rejected[:, index] <= MOST_REJECTED  # Past that, few images make a ragged line.
             axes.plot(rejected[shown, index], accuracy[shown, index], dashes, color=colour)
             axes.set_xlim(0, MOST_REJECTED)
-    _legend(figure, subplots[0].lines, list(RULES))
+    lines = list(subplots[0].lines)
+    key = _mark_published(outcomes, published.F_BY_REJECTION, subplots)
+    _legend(figure, lines + key, [*RULES] + ["published, global rule"] * len(key))
     return _within_shares(figure)
 
 
@@ -94,15 +104,18 @@ def rejection_by_threshold(outcomes: Outcomes) -> Figure:
 
 
 def feature_importance(outcomes: Outcomes) -> Figure:
-    found, words = outcomes.importance, list(outcomes.features.values())
+    found = outcomes.importance or importance_of_splits(outcomes.forest)
+    words = list(outcomes.features.values())
     top = np.argsort(-found.total, kind="stable")[:TOP_FEATURES]
     scale = found.total.max() or 1
     figure = Figure(figsize=(WIDTH, 1.4 + 0.34 * len(top)), layout="constrained")
-    by_class, masking = figure.subplots(1, 2, sharey=True)
+    panels = figure.subplots(1, 2 if outcomes.importance else 1, sharey=True, squeeze=False)[0]
     drawn, places = _drawn(outcomes), np.arange(len(top))
     roles = [(found.by_class[top, index], colour) for index, colour in drawn.items()]
     used = [(found.used_by_class[top].sum(axis=1), "#1c2430"), (found.masked[top], "#c3c9d2")]
-    for axes, title, parts in ((by_class, "By class", roles), (masking, "Used or masked", used)):
+    for axes, title, parts in zip(
+        panels, ("By class", "Used or masked"), (roles, used), strict=False
+    ):
         start = np.zeros(len(top))
         for values, colour in parts:
             axes.barh(places, values / scale, 0.68, left=start, color=colour)
@@ -110,11 +123,26 @@ def feature_importance(outcomes: Outcomes) -> Figure:
         axes.set(title=title, xlabel="Importance, relative to the first", xlim=(0, 1.02))
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.grid(axis="y", visible=False)
-    by_class.set_yticks(places, [textwrap.fill(words[feature], 58, max_lines=2) for feature in top])
-    by_class.set_ylim(len(top) - 0.4, -0.6)
+    panels[0].set_yticks(
+        places, [textwrap.fill(words[feature], 58, max_lines=2) for feature in top]
+    )
+    panels[0].set_ylim(len(top) - 0.4, -0.6)
     labels = [*_names(outcomes), "in its own splits", "masked by another feature"]
-    _legend(figure, [*by_class.containers, *masking.containers], labels)
+    bars = [each for axes in panels for each in axes.containers]
+    _legend(figure, bars, labels[: len(bars)])
     return figure
+
+
+def _mark_published(
+    outcomes: Outcomes, points: Mapping[Any, Mapping[str, float]], subplots: Sequence[Axes]
+) -> list[Line2D]:
+    """F's accuracy at each point, on each class's axes. Returns a key for the legend, if any."""
+    if not published.is_about_scenes(outcomes.sample.facet):
+        return []
+    for axes, name, colour in zip(subplots, _names(outcomes), COLOURS, strict=False):
+        accuracy = [by_class[name] for by_class in points.values()]
+        axes.plot(list(points), accuracy, color=colour, clip_on=False, zorder=3, **PUBLISHED)
+    return [Line2D([], [], color="#3d4654", **PUBLISHED)]
 
 
 def _thresholds(outcomes: Outcomes, rule: str) -> np.ndarray:

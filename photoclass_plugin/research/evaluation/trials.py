@@ -28,6 +28,8 @@ class Study:
     """The forest whose plots and galleries the report shows."""
     enlarged: Outcomes | None = None
     """That forest with more trees, for the plot against size."""
+    tree: Outcomes | None = None
+    """The single tree whose mistakes the report shows."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,11 @@ class Trial:
         estimator = ForestClassifier(
             categorical=categorical, n_jobs=affordable_workers(), random_state=self.seed, **settings
         )
-        forest = estimator.fit(self.training.columns(groups), self.training.truth).forest_
+        training = self.training
+        forest = estimator.fit(training.columns(groups), training.truth, training.groups).forest_
         self.step()
         words = {name: plain_words(name) for name in names}
-        return Outcomes(self.test, forest, self.test.columns(groups), words)
+        return Outcomes(self.test, forest, self.test.columns(groups), words, fair_ties=True)
 
     @property
     def sizes(self) -> str:

@@ -10,6 +10,7 @@ from photoclass_plugin.errors import PhotoclassError, unknown
 from photoclass_plugin.features.groups import categorical
 from photoclass_plugin.forest.estimator import ForestClassifier
 from photoclass_plugin.forest.forest import Forest
+from photoclass_plugin.forest.importance import Importance, importance
 from photoclass_plugin.forest.novelty import Novelty
 from photoclass_plugin.forest.rejection import LocalRule
 from photoclass_plugin.models.calibration import Calibration, HeldOut
@@ -27,6 +28,8 @@ SECOND_LABEL_WEIGHT = 0.2
 """What a head learns from a borderline image's second label, against 1 from its first."""
 SHAKE = 0.4
 """The noise on the logits that a graded forest learns from, as a share of their spread."""
+IMPORTANCE_TREES, IMPORTANCE_ROWS = 25, 3000
+"""Importance tries every feature at every node, and more than these hardly changes it."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class FacetData:
     truth: np.ndarray
     allowed: np.ndarray
     """These three are as in HeldOut."""
+    groups: np.ndarray
+    """Images of one number are copies or one burst, and stay on one side of every split."""
     sources: Sequence[str]
     variants: Sequence[Vectors]
 
@@ -48,10 +53,10 @@ def fit_facet(
     """Grows a forest without each fold, to measure, then one on it all. Calls `step` for each."""
     estimator = make_estimator(settings, data.facet)
     mix = _for_each_class(settings.library_mix, data.facet)
-    image_folds, by_source = deal_images(data.truth, data.sources, settings.seed)
+    image_folds, by_source = deal_images(data.truth, data.groups, data.sources, settings.seed)
     copies = len(data.variants)
     vectors = {g: np.concatenate([v[g] for v in data.variants]) for g in settings.groups}
-    y, folds, images = np.tile([data.truth, image_folds, np.arange(len(data.truth))], copies)
+    y, folds, images = np.tile([data.truth, image_folds, data.groups], copies)
 
     head, teaches = None, np.ones(len(y), bool)
     if DINOV2.name in vectors:
@@ -61,7 +66,8 @@ def fit_facet(
         columns = taught = _side_by_side(vectors | {DINOV2.name: features_of(logits)})
         if settings.graded_vote:
             if by_source:  # Held out whole, one odd source would shift the trees' border for all.
-                at_random, _ = deal_images(data.truth, [""] * len(data.truth), settings.seed)
+                unnamed = [""] * len(data.truth)
+                at_random, _ = deal_images(data.truth, data.groups, unnamed, settings.seed)
                 logits = heads.unseen_logits(np.tile(at_random, copies))
             taught = _side_by_side(vectors | {DINOV2.name: features_of(_shaken(logits, settings))})
             teaches = _not_second_label(logits.argmax(axis=1), y, allowed)
@@ -91,16 +97,31 @@ def fit_facet(
     if settings.reject_unknown:
         novelty = Novelty.fit(novelty_rows(settings.groups, vectors), y, images, seed=settings.seed)
     forest, calibration = grow(np.ones(len(y), bool)), Calibration.measure(held_out, mix)
-    part = FacetModel(data.facet, settings.groups, forest, calibration, head, rule, novelty)
+    roles = training_importance(
+        forest, taught[teaches], y[teaches], np.array(estimator.categorical)
+    )
+    part = FacetModel(data.facet, settings.groups, forest, calibration, head, rule, novelty, roles)
     return part, held_out
 
 
-def deal_images(truth: np.ndarray, sources: Sequence[str], seed: int) -> tuple[np.ndarray, bool]:
+def training_importance(
+    forest: Forest, X: np.ndarray, y: np.ndarray, categorical: np.ndarray | None = None
+) -> Importance:
+    """Of a forest that grew on these rows."""
+    rows = np.random.default_rng(0).permutation(len(y))[:IMPORTANCE_ROWS]
+    trees = forest.first(IMPORTANCE_TREES)
+    return importance(trees, X[rows], y[rows], categorical)
+
+
+def deal_images(
+    truth: np.ndarray, groups: np.ndarray, sources: Sequence[str], seed: int
+) -> tuple[np.ndarray, bool]:
     """Each image's fold, and whether sources stay whole. They do unless a class would be lost."""
-    random = np.random.default_rng(seed)
-    alone = random.permutation(len(truth))
-    named = np.unique(sources, return_inverse=True)[1] + len(truth)
-    folds = _deal(truth, np.where(np.array(sources) == "", alone, named))
+    _, firsts, groups = np.unique(groups, return_index=True, return_inverse=True)
+    alone = np.random.default_rng(seed).permutation(len(firsts))[groups]
+    source = np.array(sources)[firsts][groups]  # A copy goes where its group's first image goes.
+    named = np.unique(source, return_inverse=True)[1] + len(truth)
+    folds = _deal(truth, np.where(source == "", alone, named))
     counts = np.bincount(truth)
     largest = [np.bincount(folds[truth == each]).max() for each in range(len(counts))]
     if any(sources) and (counts - largest >= np.maximum(2, 0.1 * counts)).all():

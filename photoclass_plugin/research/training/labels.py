@@ -29,6 +29,8 @@ class Example:
     classes: Mapping[str, tuple[str, ...]]
     """By facet, the class to train on, then the others that are no error for a borderline image."""
     source: str = ""
+    group: int | None = None
+    """Copies of one picture, and the frames of one burst, have the same number."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,12 @@ def numbered(facet: Facet, examples: Sequence[Example]) -> tuple[np.ndarray, ...
     rows = np.flatnonzero([names[0] in facet.classes for names in labels])
     truth = np.array([facet.classes.index(labels[row][0]) for row in rows])
     return rows, truth, np.array([[name in labels[row] for name in facet.classes] for row in rows])
+
+
+def group_numbers(examples: Sequence[Example], rows: np.ndarray) -> np.ndarray:
+    """For the examples at these places. One without a group is alone in its own."""
+    groups = ((row, examples[row].group) for row in rows)
+    return np.array([len(examples) + row if group is None else group for row, group in groups])
 
 
 def _from_folders(root: Path) -> Iterator[Example]:

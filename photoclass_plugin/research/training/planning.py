@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from photoclass_plugin.config import RESERVED_FACETS
 from photoclass_plugin.errors import PhotoclassError
+from photoclass_plugin.media.fingerprint import Fingerprint
 from photoclass_plugin.models.bounds import images_needed
 from photoclass_plugin.models.calibration import HeldOut
 from photoclass_plugin.models.classifier import Vectors, take_rows
@@ -17,6 +18,7 @@ from photoclass_plugin.research.training import labels
 from photoclass_plugin.research.training.fitting import FOLDS, FacetData, fit_facet, make_estimator
 from photoclass_plugin.research.training.labels import SHIPPED_CLASSES, Example
 from photoclass_plugin.research.training.recipes import Recipe
+from photoclass_plugin.research.training.repeats import without_repeats
 
 LEAST_IMAGES = FOLDS
 MOST_CLASSES = 200
@@ -43,6 +45,7 @@ def plan_facets(examples: Sequence[Example], recipe: Recipe) -> tuple[list[Facet
             notes.append(
                 f"{name}: too few examples of {', '.join(few[:10])}{' and more' * (len(few) > 10)}."
                 f" A class needs at least {LEAST_IMAGES} different images, or it is left out."
+                " Copies of a picture, and the frames of a burst, count as one."
             )
         if name in RESERVED_FACETS and name not in SHIPPED_CLASSES:
             notes.append(f"{name}: searches use that word already. Rename it to make it a facet.")
@@ -70,9 +73,13 @@ def train_model(
     variants: Sequence[Vectors],
     recipe: Recipe,
     progress: Progress = no_progress,
+    fingerprints: Sequence[Fingerprint] = (),
 ) -> Trained:
-    """`digests` and each of the `variants` have one row for each example."""
-    distinct, notes = without_copies(examples, digests)
+    """`digests`, `fingerprints` and each of the `variants` have one row for each example.
+
+    Without fingerprints, only identical files are known to be copies.
+    """
+    distinct, notes = without_repeats(examples, digests, fingerprints)
     facets, left_out = plan_facets(distinct, recipe)
     notes += left_out
     step = counting_forests(progress, len(facets) * (FOLDS + 1))
@@ -81,7 +88,8 @@ def train_model(
         rows, truth, allowed = labels.numbered(facet, distinct)
         sources = [distinct[row].source for row in rows]
         vectors = [take_rows(variant, rows) for variant in variants]
-        data = FacetData(facet, rows, truth, allowed, sources, vectors)
+        groups = labels.group_numbers(distinct, rows)
+        data = FacetData(facet, rows, truth, allowed, groups, sources, vectors)
         part, held_out[facet.name] = fit_facet(data, recipe.settings(facet.name), step)
         parts.append(part)
         if any(sources) and not held_out[facet.name].by_source:
@@ -118,35 +126,6 @@ def never_accepted(part: FacetModel, held_out: HeldOut, max_error: float) -> Ite
             f"{part.facet.name}:{name} will always go to review at max_error {max_error:g}: "
             f"{why}. {remedy}."
         )
-
-
-def without_copies(
-    examples: Sequence[Example], digests: Sequence[str]
-) -> tuple[list[Example], list[str]]:
-    """The first of identical files takes all their labels, and the others none.
-
-    A copy would vouch for itself from the other side of a split, and count twice in a bound.
-    """
-    first: dict[str, dict[str, tuple[str, ...]]] = {}
-    distinct, disputed = [], []
-    for example, digest in zip(examples, digests, strict=True):
-        own: dict[str, tuple[str, ...]] = {}
-        classes = first.setdefault(digest, own)
-        for facet, names in example.classes.items():
-            earlier = classes.get(facet, names)
-            classes[facet] = tuple(dict.fromkeys(earlier + names))
-            if names[0] not in earlier:
-                disputed.append(example.path)
-        distinct.append(Example(example.path, own, example.source))
-    notes = []
-    if copies := len(examples) - len(first):
-        notes.append(f"Identical files count once: {copies} left out.")
-    if disputed:
-        notes.append(
-            f"Identical files with different labels count as borderline: {len(disputed)}, "
-            f"such as {disputed[0]}."
-        )
-    return distinct, notes
 
 
 def _parent(
