@@ -25,7 +25,12 @@ def make_variant(picture: Picture, variant: str) -> Picture:
 
 def _preview(image: Image.Image, random: np.random.Generator) -> Image.Image:
     """As cameras embed it: 160 px, by a filter and at a JPEG quality that vary with the maker."""
-    image.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE), _FILTERS[random.integers(len(_FILTERS))])
+    resample = _FILTERS[random.integers(len(_FILTERS))]
+    if max(image.size) < PREVIEW_SIDE * min(image.size):
+        image.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE), resample)
+    else:  # `thumbnail` may round a sliver's short side down to nothing.
+        wide = image.width > image.height
+        image = image.resize((PREVIEW_SIDE, 1) if wide else (1, PREVIEW_SIDE), resample)
     return _recompressed(image, random.integers(60, 96))
 
 
