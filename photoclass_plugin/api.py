@@ -172,7 +172,7 @@ class Library:
 
     def companions(self, files: Files) -> Iterator[tuple[str, list[str]]]:
         """Each file, with its sidecars and paired files: what has to be moved along with it."""
-        return workflows.find.companions(_several(files))
+        return workflows.find.companions(self._space, _several(files))
 
     def duplicates(
         self,

@@ -217,6 +217,8 @@ class Result:
     width: int | None = None
     """In pixels, of the upright picture."""
     height: int | None = None
+    duration: float | None = None
+    """A video's length in seconds, or 0 if it states none. None for a still."""
 
     @classmethod
     def of(cls, path: Path, by_key: Mapping[str, Label], **others: Any) -> "Result":
@@ -245,7 +247,8 @@ class Result:
         }
         extras = {"id": self.id, "taken": self.taken, "match": self.match}
         extras |= {"size": self.size, "width": self.width, "height": self.height}
-        extras["type"] = None if self.error else "image"
+        extras["type"] = None if self.error else "image" if self.duration is None else "video"
+        extras["duration"] = self.duration
         known = {key: value for key, value in extras.items() if value is not None}
         subjects = {
             word: {"confidence": label.confidence, "state": label.state}

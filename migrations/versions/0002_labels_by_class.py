@@ -143,11 +143,11 @@ PHOTOS = """
         sidecar_orientation INTEGER NOT NULL DEFAULT '0',
         content_id INTEGER REFERENCES contents (id), taken TEXT, error BLOB,
         blank BOOLEAN NOT NULL DEFAULT '0', classified_by TEXT NOT NULL DEFAULT '', inode INTEGER,
-        taken_from TEXT, keywords BLOB NOT NULL DEFAULT x''
+        taken_from TEXT, keywords BLOB NOT NULL DEFAULT x'', still_id INTEGER
     );
     INSERT INTO new_photos
         SELECT id, folder, name, presence, stamp, xmp_stamp, 0, content_id, taken, error, blank,
-            scored_by, NULL, NULL, x'' FROM photos;
+            scored_by, NULL, NULL, x'', NULL FROM photos;
     DROP TABLE photos;
     ALTER TABLE new_photos RENAME TO photos;
     CREATE INDEX ix_photos_presence ON photos (presence);
@@ -155,6 +155,7 @@ PHOTOS = """
     CREATE INDEX ix_photos_path ON photos (folder, name);
     CREATE INDEX ix_photos_content ON photos (content_id, presence);
     CREATE INDEX ix_photos_metadata_due ON photos (id) WHERE taken_from IS NULL;
+    CREATE INDEX ix_photos_still ON photos (still_id) WHERE still_id IS NOT NULL;
     CREATE INDEX ix_photos_blank ON photos (id) WHERE blank = 1;
 
     ALTER TABLE spot_checks RENAME TO old_spot_checks;
@@ -184,6 +185,10 @@ PHOTOS = """
     ALTER TABLE contents ADD COLUMN pixel_digest BLOB;
     CREATE INDEX ix_contents_pixel_digest ON contents (pixel_digest);
     CREATE INDEX ix_contents_taken ON contents (taken);
+    ALTER TABLE contents ADD COLUMN duration FLOAT;
+    ALTER TABLE contents ADD COLUMN live_id TEXT;
+    CREATE INDEX ix_contents_videos ON contents (duration) WHERE duration IS NOT NULL;
+    CREATE INDEX ix_contents_live_id ON contents (live_id) WHERE live_id != '';
     DROP INDEX ix_vectors_content;
     CREATE UNIQUE INDEX ix_vectors_content ON vectors (content_id, group_name, version);
 

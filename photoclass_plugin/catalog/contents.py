@@ -44,9 +44,8 @@ def add(db: Db, sha256: bytes, size: int, picture: "Fingerprint") -> int:
 def fingerprint_of(content: Content) -> "Fingerprint":
     from photoclass_plugin.media.fingerprint import Fingerprint
 
-    return Fingerprint(
-        content.width, content.height, content.taken, content.fingerprint, content.pixel_digest
-    )
+    picture = content.width, content.height, content.taken, content.fingerprint
+    return Fingerprint(*picture, content.pixel_digest, content.duration, content.live_id)
 
 
 def clone(db: Db, content_id: int, sha256: bytes, size: int) -> int:

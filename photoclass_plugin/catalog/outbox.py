@@ -7,7 +7,7 @@ from sqlalchemy import Row, bindparam, delete, exists, func, select, true, updat
 from sqlalchemy.dialects.sqlite import insert
 
 from photoclass_plugin.catalog.database import Catalog, Condition, Db, batched, pages
-from photoclass_plugin.catalog.photos import IS_PRESENT, Photo
+from photoclass_plugin.catalog.photos import ARRIVED, Photo
 from photoclass_plugin.catalog.schema import outbox, photos, targets
 
 Entry = Row[Any]
@@ -140,7 +140,7 @@ def retry_failed_with(db: Db, target: str, error: str) -> None:
 
 
 def _is_due(target: str, among: Collection[int] | None = None) -> Condition:
-    present = exists().where(photos.c.id == outbox.c.photo_id, IS_PRESENT)
+    present = exists().where(photos.c.id == outbox.c.photo_id, ARRIVED)
     chosen = true() if among is None else outbox.c.photo_id.in_(among)
     return (outbox.c.target == target) & outbox.c.error.is_(None) & chosen & present
 

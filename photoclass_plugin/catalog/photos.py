@@ -23,6 +23,7 @@ BURST = timedelta(seconds=3)
 # As an expression, it cannot lead SQLite to the presence index, which nearly every row matches.
 _PRESENCE = photos.c.presence.concat("")
 IS_PRESENT = _PRESENCE == Presence.PRESENT
+ARRIVED = _PRESENCE.in_([Presence.PRESENT, Presence.PAIRED])
 ON_DISK = _PRESENCE.in_([Presence.PRESENT, Presence.UNREADABLE])
 MISSING = photos.c.presence.in_([Presence.GONE, Presence.OFFLINE])
 METADATA_DUE = photos.c.taken_from.is_(None) & IS_PRESENT
@@ -187,11 +188,14 @@ def near(db: Db, photo: Photo, among: Condition) -> list[Photo]:
     stem = os.path.splitext(photo.name)[0]
     given = photo._asdict() | {"first": stem + ".", "last": stem + "/", "from": None, "to": None}
     if by_camera := db.scalar(_EXIF_TAKEN, given):
-        taken = datetime.fromisoformat(by_camera)
-        taken = min(max(taken, datetime.min + BURST), datetime.max - BURST)
-        given |= {"from": str(taken - BURST), "to": str(taken + BURST)}
+        given["from"], given["to"] = around(datetime.fromisoformat(by_camera), BURST)
     others = [at for at in db.scalars(_NEAR, given) if at != photo.id]
     return find(db, with_id(others) & among) if others else []
+
+
+def around(time: datetime, gap: timedelta) -> tuple[str, str]:
+    time = min(max(time, datetime.min + gap), datetime.max - gap)
+    return str(time - gap), str(time + gap)
 
 
 def in_folder(db: Db, folder: str) -> Sequence[Any]:

@@ -55,7 +55,14 @@ class HasKeyword:
     pattern: str
 
 
-Test = HasClass | Suggested | HasState | Confidence | Taken | Undated | InPath | Named | HasKeyword
+@dataclass(frozen=True)
+class OfType:
+    name: str
+
+
+Test = (
+    HasClass | Suggested | HasState | Confidence | Taken | Undated | InPath | Named | HasKeyword
+) | OfType
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ class FileText(sa.TypeDecorator[str]):
 
 class Presence(StrEnum):
     PRESENT = "present"
+    PAIRED = "paired"
+    """There, as the clip of a Live Photo whose still is present."""
     UNREADABLE = "unreadable"
     OFFLINE = "offline"
     GONE = "gone"
@@ -66,6 +68,10 @@ contents = _table(
     Column("taken", Text, index=True),  # EXIF's, which tells pictures apart.
     _required("fingerprint", sa.LargeBinary),
     Column("pixel_digest", sa.LargeBinary, index=True),
+    Column("duration", Float),  # A video's, in seconds.
+    Column("live_id", Text),  # Apple's content identifier. NULL if it was never looked for.
+    Index("ix_contents_videos", "duration", sqlite_where=sa.text("duration IS NOT NULL")),
+    Index("ix_contents_live_id", "live_id", sqlite_where=sa.text("live_id != ''")),
     sqlite_autoincrement=True,
 )
 
@@ -117,6 +123,8 @@ photos = _table(
     _required("blank", Boolean, server_default="0"),
     _required("classified_by", Text, server_default=""),  # The active models' identity.
     Column("inode", Integer),  # Tells a moved file from a copy. Catalog 0001 had none.
+    Column("still_id", Integer),  # The photo that a Live Photo's clip belongs to, or last did.
+    Index("ix_photos_still", "still_id", sqlite_where=sa.text("still_id IS NOT NULL")),
     Index("ix_photos_path", "folder", "name"),
     Index("ix_photos_content", "content_id", "presence"),
     Index("ix_photos_metadata_due", "id", sqlite_where=sa.text("taken_from IS NULL")),

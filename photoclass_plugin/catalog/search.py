@@ -11,7 +11,15 @@ from photoclass_plugin.catalog import labels as stored
 from photoclass_plugin.catalog.database import PAGE, Condition, Db
 from photoclass_plugin.catalog.facets import Classes
 from photoclass_plugin.catalog.outbox import PENDING
-from photoclass_plugin.catalog.photos import IS_PRESENT, ON_DISK, Photo, path_of, split, under
+from photoclass_plugin.catalog.photos import (
+    ARRIVED,
+    IS_PRESENT,
+    ON_DISK,
+    Photo,
+    path_of,
+    split,
+    under,
+)
 from photoclass_plugin.catalog.query import (
     Confidence,
     HasClass,
@@ -19,6 +27,7 @@ from photoclass_plugin.catalog.query import (
     HasState,
     InPath,
     Named,
+    OfType,
     Query,
     Suggested,
     Taken,
@@ -28,6 +37,7 @@ from photoclass_plugin.catalog.query import (
 )
 from photoclass_plugin.catalog.schema import Presence, contents, exports, labels, photos
 from photoclass_plugin.labels import WITHHELD, ExportState
+from photoclass_plugin.media.formats import VIDEO_SUFFIXES
 from photoclass_plugin.paths import as_folder, real_path
 from photoclass_plugin.records import Result, State
 from photoclass_plugin.wildcards import has_wildcard
@@ -56,6 +66,11 @@ PHOTO_STATES = {
     "offline": _among(_IDS.where(photos.c.presence == Presence.OFFLINE)),
     "gone": _among(_IDS.where(photos.c.presence.in_([Presence.GONE, Presence.REPLACED]))),
 }
+_VIDEO = _among(_IDS.join(contents).where(contents.c.duration.is_not(None)))
+_NAMED_VIDEO = or_(*(_matches(f"*{suffix}", photos.c.name) for suffix in sorted(VIDEO_SUFFIXES)))
+_VIDEO |= _among(_IDS.where(photos.c.presence == Presence.UNREADABLE, _NAMED_VIDEO))
+_LIVE = select(photos.c.still_id).where(photos.c.still_id > 0, ARRIVED, ~IS_PRESENT)
+_TYPES = {"video": _VIDEO, "image": ~_VIDEO, "live": _among(_LIVE)}
 
 
 class Search:
@@ -146,6 +161,8 @@ class Search:
                 return self._has_label(self._known.of_facets(), list(State), within)
             case Taken(first, last):
                 return photos.c.taken.is_not(None) & photos.c.taken.between(first, last + "~")
+            case OfType(name):
+                return _TYPES[name]
             case Undated():
                 return photos.c.taken.is_(None)
             case Named(pattern):
@@ -195,11 +212,12 @@ def results(
 ) -> list[Result]:
     known = known or Classes(db)
     found = stored.load(db, [row.id for row in rows], known)
-    columns = (contents.c.size, contents.c.width, contents.c.height)
+    columns = (contents.c.size, contents.c.width, contents.c.height, contents.c.duration)
     wanted = contents.c.id.in_([row.content_id for row in rows])
+    rows_of_contents = db.execute(select(contents.c.id, *columns).where(wanted))
     sizes = {
-        at: {"size": size, "width": width, "height": height}
-        for at, size, width, height in db.execute(select(contents.c.id, *columns).where(wanted))
+        at: {"size": size, "width": width, "height": height, "duration": duration}
+        for at, size, width, height, duration in rows_of_contents
     }
     return [
         Result.of(

@@ -41,8 +41,16 @@ class Extractor:
         for name in filter(NETWORKS.__contains__, self.groups):
             from photoclass_plugin.encoders.inference import encode_image
 
-            vectors[name] = encode_image(NETWORKS[name], self.graphs[name], picture.pixels)
+            frames = (picture.pixels, *picture.others)
+            rows = [encode_image(NETWORKS[name], self.graphs[name], each) for each in frames]
+            vectors[name] = _mean(rows) if picture.others else rows[0]
         return vectors
+
+
+def _mean(rows: list[np.ndarray]) -> np.ndarray:
+    """Of a video's frames, at unit length."""
+    total = np.array(rows, np.float32).sum(axis=0)
+    return (total / np.linalg.norm(total)).astype(np.float16)
 
 
 @dataclass(frozen=True)

@@ -107,6 +107,8 @@ class Discovery:
         known = photos.in_folder(db, folder)
         emptied = reachable and known and not unknown and empty_folder_at(folder)
         for name, photo_id, presence, stamp, sidecar_stamp in known:
+            if presence == Presence.PAIRED:
+                presence = Presence.PRESENT
             if name not in unknown:
                 away = not reachable or emptied or name in listing.out_of_reach
                 if presence not in (Presence.GONE, Presence.OFFLINE if away else None):

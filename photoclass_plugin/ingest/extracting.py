@@ -11,7 +11,7 @@ from photoclass_plugin.catalog import contents, photos
 from photoclass_plugin.catalog.database import Catalog, Condition, batched
 from photoclass_plugin.encoders.extraction import Extracted, Extractor, extract, group_version
 from photoclass_plugin.errors import FileError, cause_of
-from photoclass_plugin.media.files import hash_file, regular_file_status
+from photoclass_plugin.media.files import hash_file, is_sampled, regular_file_status
 from photoclass_plugin.models.classifier import Vectors
 from photoclass_plugin.records import inode_of, is_unchanged, stamp_of
 from photoclass_plugin.workers import Workers, stream
@@ -96,7 +96,7 @@ class FileReader:
 
     def _recognise(self, catalog: Catalog, file: PhotoFile) -> bool:
         """Hashing here also has the file read from a slow disk before a worker asks for it."""
-        if file.size > HUGE:
+        if file.size > HUGE and not is_sampled(file.path, file.size):
             with catalog.read() as db:
                 if not ((photo := photos.at(db, file.path)) and photo.content_id):
                     return False

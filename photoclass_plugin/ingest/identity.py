@@ -29,6 +29,7 @@ class Arrival:
     """Another photo had its path."""
     touched: bool = False
     """Only its times, owner or permissions have changed."""
+    video: bool = False
     old_content_id: int | None = None
     """If its bytes have changed."""
     original: PhotoLabels = field(default_factory=PhotoLabels)
@@ -98,7 +99,7 @@ def identify(db: Db, file: PhotoFile, content_id: int, bytes_are_new: bool) -> A
 def _copies(db: Db, content_id: int) -> list[Photo]:
     """Capped, or thousands of copies of one file would each be compared with all the others."""
     return photos.copies(db, content_id, ABSENT, 50) + photos.copies(
-        db, content_id, [Presence.PRESENT], 8
+        db, content_id, [Presence.PRESENT, Presence.PAIRED], 8
     )
 
 

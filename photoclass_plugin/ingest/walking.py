@@ -12,10 +12,6 @@ from photoclass_plugin.media.formats import is_image
 from photoclass_plugin.media.sidecar_names import SUFFIXES, SidecarStamps
 from photoclass_plugin.records import stamp_of
 
-VIDEO_SUFFIXES = (
-    *(".mp4", ".mov", ".m4v", ".avi", ".mkv", ".mts", ".m2ts", ".3gp", ".webm", ".wmv", ".mpg"),
-)
-
 
 @dataclass
 class Listing:
@@ -67,7 +63,7 @@ def _sort_entry(entry: os.DirEntry[str], listing: Listing, skipper: Skipper) -> 
         if not is_image(name):
             if name.endswith(".json"):
                 listing.json_files.add(name)
-            return "videos" if name.lower().endswith(VIDEO_SUFFIXES) else "other files"
+            return "other files"
         status = entry.stat()
     except OSError as error:
         if is_image(name) and os.path.lexists(entry.path):

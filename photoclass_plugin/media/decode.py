@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
@@ -15,11 +16,12 @@ from photoclass_plugin.media.colour import to_srgb
 from photoclass_plugin.media.containers.parts import file_size
 from photoclass_plugin.media.containers.tiff import directories
 from photoclass_plugin.media.exif import Exif
-from photoclass_plugin.media.formats import is_raw
+from photoclass_plugin.media.formats import VIDEO_SIGNATURES, is_raw, is_video
 from photoclass_plugin.media.frame import Frame, Request
 from photoclass_plugin.media.metadata import DAMAGE
 from photoclass_plugin.media.picture import Picture
 from photoclass_plugin.media.shrink import upright
+from photoclass_plugin.media.video_time import local_time
 
 _SENSOR_DATA = (32803, 34892)  # as PhotometricInterpretation: a colour mosaic, or linear RAW
 
@@ -39,12 +41,22 @@ def load(
         frame = _read(name, file, Request(exif, side, allow_preview, smallest_preview))
     turn = orientation.chosen(path, frame, exif)
     exif = frame.exif or exif
-    pixels = to_srgb(frame.pixels, profile := frame.profile or exif.profile)
-    if turn != frame.applied:
-        pixels = upright(upright(pixels, {6: 8, 8: 6}.get(frame.applied, frame.applied)), turn)
+    profile = frame.profile or exif.profile
+
+    def finish(pixels: np.ndarray) -> np.ndarray:
+        pixels = to_srgb(pixels, profile)
+        if turn == frame.applied:
+            return pixels
+        return upright(upright(pixels, {6: 8, 8: 6}.get(frame.applied, frame.applied)), turn)
+
+    pixels, *others = map(finish, (frame.pixels, *frame.others))
     width, height = frame.size[::-1] if (turn > 4) != (frame.applied > 4) else frame.size
     camera: dict[str, float | str] = {"format": name, **exif.camera}
-    return Picture(pixels, frame.source, width, height, exif.taken, camera, profile=profile)
+    taken, tags, live_id = exif.taken, exif.blocks.video, exif.blocks.live_id
+    if tags and not taken:
+        taken = local_time(tags, path.name, frame.duration or 0)
+    clip = tuple(others), frame.duration, live_id
+    return Picture(pixels, frame.source, width, height, taken, camera, *clip, profile=profile)
 
 
 def _reader_name(file: BinaryIO, format: str, file_name: str) -> str:
@@ -54,7 +66,10 @@ def _reader_name(file: BinaryIO, format: str, file_name: str) -> str:
     if format in ("cr3", "raf", "raw-tiff") or (format in ("tiff", "") and is_raw(file_name)):
         return "raw"
     if not format:
-        raise ImageError("not a picture in any format that photoclass reads")
+        what = "video" if is_video(file_name) else "picture"
+        raise ImageError(f"not a {what} in any format that photoclass reads")
+    if format in VIDEO_SIGNATURES:
+        return "video"
     with suppress(*DAMAGE):  # The TIFF reader will say what is wrong.
         for page in directories(file) if format == "tiff" else ():
             if Tag.DNGVersion in page or page.number(Tag.PhotometricInterpretation) in _SENSOR_DATA:
@@ -63,7 +78,7 @@ def _reader_name(file: BinaryIO, format: str, file_name: str) -> str:
 
 
 def _read(name: str, file: BinaryIO, request: Request) -> Frame:
-    module = name if name in ("jpeg", "heif", "jxl", "raw", "tiff") else "bitmaps"
+    module = name if name in ("jpeg", "heif", "jxl", "raw", "tiff", "video") else "bitmaps"
     readers = importlib.import_module(f"photoclass_plugin.media.readers.{module}")
     file.seek(0)
     try:

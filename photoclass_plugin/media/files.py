@@ -2,16 +2,38 @@
 
 import hashlib
 import os
+from typing import BinaryIO
 
 from photoclass_plugin.errors import FileError
+from photoclass_plugin.media.formats import is_video
+
+_END, _SAMPLE, _SAMPLES = 1 << 20, 1 << 16, 32
 
 
 def hash_file(path: str | os.PathLike[str]) -> bytes:
-    """In large blocks, since a thread has to wait its turn again after each."""
-    digest = hashlib.sha256()
+    """The file's identity in the catalog. See `is_sampled`."""
     with open(path, "rb", buffering=0) as file:
+        if is_sampled(os.fspath(path), size := os.fstat(file.fileno()).st_size):
+            return _hash_samples(file, size)
+        digest = hashlib.sha256()
+        # In large blocks, since a thread has to wait its turn again after each.
         while block := file.read(4 << 20):
             digest.update(block)
+    return digest.digest()
+
+
+def is_sampled(name: str, size: int) -> bool:
+    """Whether the hash covers only parts of the file, so that equal hashes prove no equal bytes."""
+    return is_video(name) and size > 2 * _END + _SAMPLES * _SAMPLE
+
+
+def _hash_samples(file: BinaryIO, size: int) -> bytes:
+    """The length, both ends, where the metadata is, and blocks spread evenly between them."""
+    digest, step = hashlib.sha256(b"sampled %d" % size), (size - 2 * _END) // _SAMPLES
+    middle = [(_END + at * step + (step - _SAMPLE) // 2, _SAMPLE) for at in range(_SAMPLES)]
+    for start, length in [(0, _END), *middle, (size - _END, _END)]:
+        file.seek(start)
+        digest.update(file.read(length))
     return digest.digest()
 
 

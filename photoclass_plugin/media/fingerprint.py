@@ -26,6 +26,10 @@ class Fingerprint:
     each. Catalog 0001 held only the first copy."""
     pixel_digest: bytes | None
     """The same however the picture is turned. None from catalog 0001."""
+    duration: float | None = None
+    """A video's, in seconds."""
+    live_id: str | None = None
+    """Empty if the file has none. None from catalog 0001."""
 
     @classmethod
     def of(cls, picture: Picture) -> "Fingerprint":
@@ -36,7 +40,9 @@ class Fingerprint:
             picture.height,
             taken.isoformat(" ", "seconds") if taken else None,
             copies + (taken.microsecond if taken else 0).to_bytes(3) + grey.size.to_bytes(3),
-            _pixel_digest(picture.pixels),
+            _pixel_digest(picture.pixels) if picture.duration is None else _video_digest(picture),
+            picture.duration,
+            picture.live_id,
         )
 
     @property
@@ -79,6 +85,8 @@ def same_picture(old: Fingerprint, new: Fingerprint, same_source: bool = True) -
     if same_pixels(old, new) or (same_size and not fine and np.array_equal(before, after)):
         return True
     dated, timed = bool(old.taken and new.taken), bool(old.microsecond and new.microsecond)
+    if (old.duration is None) != (new.duration is None) or (old.duration and not dated):
+        return False  # Two videos may share a frame.
     if dated and (old.taken != new.taken or (timed and old.microsecond != new.microsecond)):
         return False
     plain = comparing.is_plain(before) and not timed
@@ -98,6 +106,12 @@ def same_picture(old: Fingerprint, new: Fingerprint, same_source: bool = True) -
     if plain and not dated:  # Screens and pages may differ in one word, which no copy shows.
         return change < 3 and not (same_size and np.array_equal(turned, after))
     return bool(change < (3 if plain else 8) or was_toned or (dated and not plain))
+
+
+def _video_digest(video: Picture) -> bytes:
+    """Never that of a still of one of its frames, nor of a longer or shorter cut."""
+    frames = b"".join(map(_pixel_digest, (video.pixels, *video.others)))
+    return hashlib.sha256(frames + b"%.1f" % (video.duration or 0)).digest()[:12]
 
 
 def _pixel_digest(pixels: np.ndarray) -> bytes:

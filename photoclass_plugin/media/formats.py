@@ -8,11 +8,26 @@ RAW_SUFFIXES = frozenset(
     | {".mef", ".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl"}
     | {".sr2", ".srf", ".srw"}
 )
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".avi", ".mkv", ".webm", ".wmv"}
+    | {".mts", ".m2ts", ".m2t", ".mpg", ".mpeg", ".mpe"}
+)
 SUFFIXES = (
     RAW_SUFFIXES
+    | VIDEO_SUFFIXES
     | {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".heic", ".heif", ".hif", ".avif", ".jxl"}
     | {".png", ".webp", ".tif", ".tiff", ".gif", ".bmp"}
 )
+# By the names of FFmpeg's demuxers.
+VIDEO_SIGNATURES = {
+    "mp4": rb"....(ftyp|moov|mdat)|\0...(wide|free|skip|pnot)",
+    "avi": rb"RIFF....AVI ",
+    "matroska": rb"\x1a\x45\xdf\xa3",
+    "asf": rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11",
+    "mpegts": rb"G[\0@].{186}G.{187}G|....G[\0@].{190}G.{191}G",
+    "mpeg": rb"\0\0\x01\xba",
+    "mpegvideo": rb"\0\0\x01\xb3",
+}
 # The first match wins.
 SIGNATURES = {
     "jpeg": rb"\xff\xd8\xff",
@@ -28,18 +43,24 @@ SIGNATURES = {
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "avif": rb"....ftyp(avi[fs]|m[is]f1(....){1,6}avi[fs])",
     "heif": rb"....ftyp(he[iv][cxms]|m[is]f1)",
+    **VIDEO_SIGNATURES,
 }
 
 
 def identify(file: BinaryIO) -> str:
     """The key of SIGNATURES that the first bytes match, or "" if none does."""
     file.seek(0)
-    head = file.read(64)
+    head = file.read(400)
     return next((name for name, mark in SIGNATURES.items() if re.match(mark, head, re.S)), "")
 
 
 def is_image(name: str) -> bool:
+    """Whether it is named like a photo or a video."""
     return _suffix(name) in SUFFIXES
+
+
+def is_video(name: str) -> bool:
+    return _suffix(name) in VIDEO_SUFFIXES
 
 
 def is_raw(name: str) -> bool:

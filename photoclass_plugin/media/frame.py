@@ -29,3 +29,5 @@ class Frame:
     source: Source = "decode"
     applied: int = 1  # the EXIF orientation that the decoder has applied already
     exif: Exif | None = None  # of a JPEG inside the file, if that knows more
+    others: tuple[np.ndarray, ...] = ()  # a video's further frames, lying the same way
+    duration: float | None = None  # a video's, in seconds

@@ -28,6 +28,7 @@ class JpegStream:
             self.header, self._start = _open(data)
         except (OSError, SyntaxError):  # Pillow trips on these, so they are made comments.
             data = _EMPTY_SEGMENT.sub(b"\xff\xfe", data, count=2)
+            data = data.replace(b"Exif\0\0", b"Exit\0\0", 1)  # And on a malformed resolution.
             self.header, self._start = _open(data)
         self.data = data
         self.size: Size = self.header.size

@@ -7,6 +7,8 @@ from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 from photoclass_plugin.errors import ImageError
+from photoclass_plugin.media.containers import matroska, mpeg, quicktime
+from photoclass_plugin.media.containers.chunks import riff_chunks, riff_forms
 from photoclass_plugin.media.containers.heif import Items
 from photoclass_plugin.media.containers.parts import Part, TruncatedError, file_size, read_at
 from photoclass_plugin.media.containers.tiff import Directory
@@ -14,6 +16,7 @@ from photoclass_plugin.media.shrink import Size
 
 MEMORY_LIMIT = 800 << 20  # for one decode; with the network, a worker then stays near 1 GB
 ZERO_TAIL = 256  # zero bytes at the end of compressed pixels that show them to be unwritten
+_ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 
 
 def require_memory(size: Size, bytes_per_pixel: float, besides: int = 0) -> None:
@@ -74,6 +77,34 @@ def require_heif_items(items: Items, file: BinaryIO) -> None:
     for item in items.by_id.values():
         if item.kind in (b"hvc1", b"av01") and item.extents:
             require_written(file, item.extents[-1].start, item.extents[-1].end)
+
+
+def require_whole_video(file: BinaryIO, format: str) -> None:
+    """Raises TruncatedError if the container is cut short, or ends in unwritten space."""
+    size = file_size(file)
+    if format == "mp4":
+        quicktime.require_whole(file)
+    elif format == "avi":
+        for form in riff_forms(file):
+            if max(chunk.end for chunk in (form, *riff_chunks(file, form))) > size + 1:
+                raise TruncatedError
+    elif format == "matroska":
+        require_written_end(file, matroska.segment(file).end, 1 << 10)
+    elif format == "asf":
+        head = read_at(file, 0, min(size, 1 << 16))
+        properties = head.partition(_ASF_FILE_PROPERTIES)[2]
+        if int.from_bytes(properties[24:32], "little") > size:
+            raise TruncatedError
+        packet = int.from_bytes(properties[80:84], "little")
+        require_written_end(file, size, min(max(packet, ZERO_TAIL), 1 << 16))
+    elif format == "mpegts":
+        mpeg.require_whole_packets(file)
+    elif format == "mpeg":
+        mpeg.require_whole_packs(file)
+
+
+def require_written_end(file: BinaryIO, end: int, zeros: int) -> None:
+    require_not_zeros(read_at(file, max(0, end - zeros), min(end, zeros)), zeros)
 
 
 def require_written_rows(file: BinaryIO, start: int, end: int, stride: int) -> None:

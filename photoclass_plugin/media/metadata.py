@@ -1,4 +1,4 @@
-"""Finds the XMP, IPTC and EXIF inside an image of any format, without decoding its pixels."""
+"""Finds the XMP, IPTC and EXIF inside an image or video, without decoding its pixels."""
 
 import io
 import re
@@ -12,10 +12,11 @@ from typing import BinaryIO
 
 from photoclass_plugin.errors import FileError, XmpError
 from photoclass_plugin.media.containers import heif, jpeg, parts, tiff
-from photoclass_plugin.media.containers.boxes import boxes
+from photoclass_plugin.media.containers.boxes import XMP_UUID, boxes
 from photoclass_plugin.media.containers.chunks import gif_blocks, png_chunks, riff_chunks
 from photoclass_plugin.media.containers.parts import Part, content, file_size, read_at
-from photoclass_plugin.media.formats import identify, is_raw
+from photoclass_plugin.media.formats import VIDEO_SIGNATURES, identify, is_raw
+from photoclass_plugin.media.video_metadata import VideoTags, read_tags
 
 PNG_XMP_KEY = b"XML:com.adobe.xmp"
 DAMAGE = (FileError, ValueError, IndexError, TypeError, OverflowError, struct.error, zlib.error)
@@ -23,9 +24,9 @@ DAMAGE = (FileError, ValueError, IndexError, TypeError, OverflowError, struct.er
 
 _IPTC, _PHOTOSHOP, _PANASONIC_JPEG, _THUMBNAIL = 33723, 34377, 46, 513
 OWNER, _MAKE, _MAKER_NOTE, _CANON_OWNER = 0xA430, 0x10F, 0x927C, 9
+_APPLE_NOTE, _APPLE_LIVE_ID = b"Apple iOS\0", 0x11
 _LONG_TEXTS = {0x10E, 0x13B, 0x8298, 0x9286, *range(0x9C9B, 0x9CA0)}  # captions, names, keywords
 _PNG_PROFILES = (b"xmp", b"exif", b"APP1", b"iptc", b"8bim")
-_XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _CANON_UUID = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 _LARGEST_GIF = 400 << 20  # No larger one is decoded.
 _GIF_XMP = b"\x0bXMP DataXMP"
@@ -46,6 +47,9 @@ class Blocks:
     gps: dict[int, bytes] = field(default_factory=dict)
     comment: bytes = b""
     """A JPEG's comment segment."""
+    live_id: str = ""
+    """Apple's content identifier, which both halves of a Live Photo carry."""
+    video: VideoTags | None = None
 
 
 def read_blocks(photo: Path, extract: Callable[[Path], bytes]) -> Blocks:
@@ -126,6 +130,9 @@ def _read_tags(directory: tiff.Directory, blocks: Blocks, links: int = 2) -> Non
         with suppress(*DAMAGE):  # Older models keep the owner's name only there.
             note = tiff.Directory(directory.file, directory.values[_MAKER_NOTE].start)
             blocks.exif.setdefault(OWNER, note.raw(_CANON_OWNER))
+    if _MAKER_NOTE in directory:
+        with suppress(*DAMAGE):
+            blocks.live_id = blocks.live_id or _live_id(directory)
     for tag in (tiff.EXIF, tiff.INTEROPERABILITY, tiff.GPS):
         with suppress(*DAMAGE):
             if links and (start := directory.number(tag)):
@@ -134,6 +141,15 @@ def _read_tags(directory: tiff.Directory, blocks: Blocks, links: int = 2) -> Non
                     blocks.gps = {each: linked.raw(each) for each in linked.values} | blocks.gps
                 else:
                     _read_tags(linked, blocks, links - 1)
+
+
+def _live_id(directory: tiff.Directory) -> str:
+    """Apple's maker note has a byte order of its own, and counts offsets from its own start."""
+    if not parts.starts_with(directory.file, directory.values[_MAKER_NOTE], _APPLE_NOTE):
+        return ""
+    note = directory.raw(_MAKER_NOTE)
+    found = tiff.Directory(io.BytesIO(note[12:14] + note[2:]), 14).raw(_APPLE_LIVE_ID)
+    return found.strip(b"\0").decode(errors="replace")
 
 
 def _iptc_in_tiff(first: tiff.Directory) -> bytes:
@@ -226,7 +242,7 @@ def _cr3(file: BinaryIO, blocks: Blocks) -> None:
     for top in boxes(file):
         for box in boxes(file, top) if top.kind == b"moov" else [top]:
             uuid = read_at(file, box.start, 16) if box.kind == b"uuid" else None
-            if uuid == _XMP_UUID:
+            if uuid == XMP_UUID:
                 blocks.xmp = content(file, box)[16:]
             elif uuid == _CANON_UUID:
                 for inner in boxes(file, box, skip=16):
@@ -247,6 +263,14 @@ def _heif(file: BinaryIO, blocks: Blocks) -> None:
     blocks.xmp, blocks.iptc = first(heif.XMP_TYPE), first(b"iptc") or blocks.iptc
 
 
+def _video(file: BinaryIO, blocks: Blocks) -> None:
+    blocks.video = tags = VideoTags()
+    with suppress(*DAMAGE):  # A broken tag hides no picture, and those before it are kept.
+        read_tags(file, blocks.format, tags)
+    blocks.xmp, blocks.live_id = tags.xmp, tags.texts.get("live_id", "")
+    _exif(tags.exif, blocks)
+
+
 READERS: dict[str, Callable[[BinaryIO, Blocks], None]] = {
     "jpeg": _jpeg,
     "png": _png,
@@ -260,4 +284,5 @@ READERS: dict[str, Callable[[BinaryIO, Blocks], None]] = {
     "tiff": _tiff,
     "avif": _heif,
     "heif": _heif,
+    **dict.fromkeys(VIDEO_SIGNATURES, _video),
 }

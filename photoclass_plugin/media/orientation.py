@@ -23,6 +23,8 @@ def chosen(photo: Path, frame: Frame, exif: Exif) -> int:
     # These formats turn their own pixels. Sidecars then hold 1, or a copy of the unused EXIF value.
     if exif.blocks.format in ("heif", "avif", "jxl") and turn in (1, exif.orientation):
         return own
+    if exif.blocks.video:
+        return turn if turn > 1 else own
     if not turn and own == 1 and not exif.has_orientation:
         turn = _orientation_in(exif.blocks.xmp, frame)
     return turn or own

@@ -20,4 +20,7 @@ class Picture:
     # Always "format". If known: exposure_time (s), f_number, iso, focal_length (mm),
     # focal_length_35mm, flash_fired (0 or 1), subject_distance (m).
     camera: Mapping[str, float | str]
+    others: tuple[np.ndarray, ...] = ()  # a video's further frames, like `pixels`
+    duration: float | None = None  # a video's, in seconds
+    live_id: str = ""  # Apple's content identifier, which both halves of a Live Photo carry
     profile: bytes | tuple[int, int] | None = field(default=None, kw_only=True)  # the file's

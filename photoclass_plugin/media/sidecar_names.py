@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from photoclass_plugin.media import formats
-from photoclass_plugin.media.formats import is_image, is_raw
+from photoclass_plugin.media.formats import is_image
+from photoclass_plugin.media.pairs import rank
 from photoclass_plugin.records import stamp_of
 
 SUFFIXES = (".xmp", ".XMP")
@@ -31,12 +32,15 @@ def sidecar_names(photo_name: str) -> tuple[str, ...]:
 
 
 def owns_short_name(photo: Path, named_extension: str | None = None) -> bool:
-    """`IMG.xmp` is for the file that it names, else the only RAW, else the only image."""
+    """`IMG.xmp` is for the file that it names, else the only RAW, else the only image.
+
+    It is a video's only where no photo has that stem.
+    """
     if is_anothers_long_name(photo.with_suffix(".xmp")):
         return False
     if named := (named_extension or "").strip().lstrip("."):
         return named.lower() == photo.suffix[1:].lower()
-    return not any(is_raw(rival.name) or not is_raw(photo.name) for rival in siblings(photo))
+    return not any(rank(rival.name) >= rank(photo.name) for rival in siblings(photo))
 
 
 def siblings(photo: Path) -> Iterator[Path]:

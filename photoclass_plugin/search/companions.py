@@ -7,46 +7,49 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from photoclass_plugin.catalog import pairs, photos
+from photoclass_plugin.catalog.database import Catalog
 from photoclass_plugin.media.dates import takeout_names
-from photoclass_plugin.media.formats import is_image, is_raw
+from photoclass_plugin.media.formats import is_image
+from photoclass_plugin.media.pairs import named_as_live_pair, raw_partners
 from photoclass_plugin.media.sidecar_names import owns_short_name
+from photoclass_plugin.paths import real_path
 
 # XMP, Apple Photos, RawTherapee, ART, DxO, ON1, Camera Raw, and a camera's voice note.
 SIDECARS = (".xmp", ".aae", ".pp3", ".arp", ".dop", ".on1", ".acr", ".wav")
-FROM_CAMERA = (".jpg", ".jpeg", ".heic", ".heif", ".hif")
-LIVE_VIDEOS = (".mov", ".mp4", ".mp")
 
 
 class Companions:
     """A folder is listed once, so the answers hold while the files are being moved."""
 
-    def __init__(self) -> None:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
         self._listing = lru_cache(256)(_by_first_part)
 
     def of(self, path: str) -> list[str]:
-        folder, name = os.path.split(path)
-        paired = self._paired(folder, name)
-        names = [*paired, *self._sidecars(folder, [name, *paired])]
-        return [os.path.join(folder, each) for each in dict.fromkeys(names)]
+        paired = self.paired(path)
+        found = list(paired)
+        for place, names in _by_folder_and_stem([path, *paired]):
+            found += [os.path.join(place, each) for each in self._sidecars(place, names)]
+        return list(dict.fromkeys(found))
 
     def paired(self, path: str) -> list[str]:
         folder, name = os.path.split(path)
-        return [os.path.join(folder, each) for each in self._paired(folder, name)]
+        others = raw_partners(name, self._near(folder, name))
+        return [os.path.join(folder, n) for n in others] + self._clips(folder, [name, *others])
 
     def _near(self, folder: str, name: str) -> list[str]:
         return self._listing(folder).get(_first_part(name), [])
 
-    def _paired(self, folder: str, name: str) -> list[str]:
-        """A RAW file and its JPEG, and a Live Photo's video. `a.jpg` and `a.png` are no pair."""
-        stem = os.path.splitext(name)[0]
-        alike = [each for each in self._near(folder, name) if os.path.splitext(each)[0] == stem]
-        raws = list(filter(is_raw, alike))
-        developed = [each for each in alike if each.lower().endswith(FROM_CAMERA)]
-        if name not in raws + developed:
-            return []
-        stills = raws + developed if raws else []
-        videos = [each for each in alike if each.lower().endswith(LIVE_VIDEOS)]
-        return [each for each in stills + videos if each != name]
+    def _clips(self, folder: str, stills: list[str]) -> list[str]:
+        """As the scan has paired them. A file that it could not judge goes by its name."""
+        near = self._near(folder, stills[0])
+        named = [os.path.join(folder, n) for n in near if named_as_live_pair(stills[0], n)]
+        with self._catalog.read() as db:
+            known = [pairs.clips_of(db, real_path(os.path.join(folder, n))) for n in stills]
+            rows = {path: photos.at(db, real_path(path)) for path in named}
+        unjudged = [path for path, row in rows.items() if not row or row.error]
+        return [path for each in known for path in each if os.path.lexists(path)] + unjudged
 
     def _sidecars(self, folder: str, owners: list[str]) -> list[str]:
         stem, near = os.path.splitext(owners[0])[0], self._near(folder, owners[0])
@@ -68,9 +71,16 @@ class Companions:
         return found + [name for name in wanted if name in self._near(folder, name)]
 
 
+def _by_folder_and_stem(paths: list[str]) -> list[tuple[str, list[str]]]:
+    groups = defaultdict(list)
+    for path in paths:
+        groups[os.path.splitext(path)[0]].append(os.path.basename(path))
+    return [(os.path.dirname(stem), names) for stem, names in groups.items()]
+
+
 def _first_part(name: str) -> str:
     """What a photo's name shares with those of its sidecars."""
-    return re.sub(r"(_\d\d)+(?=\.|$)", "", re.sub(r"(\.[A-Za-z]\w*|\.3[fF][rR])+$", "", name))
+    return re.sub(r"(_\d\d)+(?=\.|$)", "", re.sub(r"(\.[A-Za-z]\w*|\.3[fFgG]\w)+$", "", name))
 
 
 def _by_first_part(folder: str) -> dict[str, list[str]]:

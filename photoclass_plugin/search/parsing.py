@@ -11,6 +11,7 @@ from photoclass_plugin.catalog.query import (
     HasState,
     InPath,
     Named,
+    OfType,
     Query,
     Suggested,
     Taken,
@@ -29,7 +30,8 @@ from photoclass_plugin.wildcards import has_wildcard
 STATES = (*State, "error", "blank", "pending", "withheld", "held", "offline", "gone")
 FREE_TEXT_FIELDS = ("path", "like", "about")
 # A facet may have one of these names, and then the term is about that facet.
-UNRESERVED_FIELDS = ("subject", "suggested", "name", "tag", "match", "not")
+UNRESERVED_FIELDS = ("subject", "suggested", "name", "tag", "type", "match", "not")
+TYPES = ("video", "image", "live")
 MAX_TERMS = 200
 UNUSABLE = (
     "[\\0\\ud800-\\udc7f\\udd00-\\udfff]"  # The other surrogates stand for a name's stray bytes.
@@ -114,6 +116,11 @@ def _test(name: str, value: str, facets: Sequence[Facet]) -> Test:
             return Suggested(parse_subject(value, facets).facet)
         if name in ("name", "tag"):
             return _pattern(name, value)
+        if name == "type":
+            media = {"photo": "image"}.get(value.lower(), value.lower())
+            if media not in TYPES:
+                raise PhotoclassError(unknown("type", value, TYPES))
+            return OfType(media)
         if name in ("match", "not"):
             raise PhotoclassError(f"{name}: has to start its term.")
         fields = [*(facet.name for facet in facets), *SEARCH_FIELDS, *UNRESERVED_FIELDS]

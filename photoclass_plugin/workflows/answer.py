@@ -114,7 +114,7 @@ def photos_at(space: Workspace, exporter: Exporter, files: Paths) -> list[int]:
     paths, report = [], exporter.run.report
     for path in dict.fromkeys(map(real_path, without_sidecars(files))):
         if not is_image(os.path.basename(path)):
-            report.unreadable.add(path, "not named like a picture that photoclass reads")
+            report.unreadable.add(path, "not named like a picture or video that photoclass reads")
         elif not os.path.isfile(path):
             cause = "not a file" if os.path.lexists(path) else "No such file or directory"
             report.unreadable.add(path, cause)
@@ -127,12 +127,17 @@ def photos_at(space: Workspace, exporter: Exporter, files: Paths) -> list[int]:
             tag_files(space, models, exporter, unknown, len(unknown))
     with space.catalog.read() as db:
         found = (photos.at(db, spelt.get(path, path)) for path in paths)
-        return [photo.id for photo in found if photo and not photo.error]
+        return [
+            photo.still_id if photo.presence == Presence.PAIRED else photo.id
+            for photo in found
+            if photo and not photo.error
+        ]
 
 
 def _not_current(space: Workspace, paths: Iterable[str]) -> list[str]:
     def is_current(photo: photos.Photo | None, path: str) -> bool:
-        is_there = photo is not None and photo.presence == Presence.PRESENT and os.path.exists(path)
+        arrived = photo is not None and photo.presence in (Presence.PRESENT, Presence.PAIRED)
+        is_there = arrived and os.path.exists(path)
         return bool(photo and is_there and is_unchanged(photo.stamp, stamp_of(os.stat(path))))
 
     with space.catalog.read() as db:

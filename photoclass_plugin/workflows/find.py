@@ -63,8 +63,10 @@ def paths(space: Workspace, terms: Terms, limit: int | None, note: Note) -> Iter
     return listing.paths(space.catalog, query, limit)
 
 
-def companions(paths: Iterable[str | os.PathLike[str]]) -> Iterator[tuple[str, list[str]]]:
-    finder = Companions()
+def companions(
+    space: Workspace, paths: Iterable[str | os.PathLike[str]]
+) -> Iterator[tuple[str, list[str]]]:
+    finder = Companions(space.catalog)
     return ((os.fspath(path), finder.of(os.fspath(path))) for path in paths)
 
 
@@ -85,7 +87,9 @@ def known_terms(space: Workspace) -> list[str]:
     classes = [(f.name.partition(":")[0], name) for f in space.facets() for name in f.classes]
     terms = [f"{facet}:{name}" for facet, name in classes] + [name for _, name in classes]
     terms += [prefix + word for word in vocabulary() for prefix in ("", SUBJECT)]
-    return [*terms, "taken:none"] + [f"state:{state}" for state in STATES]
+    return [*terms, "taken:none", "type:video", "type:live"] + [
+        f"state:{state}" for state in STATES
+    ]
 
 
 def _prepare(space: Workspace, terms: Terms, note: Note) -> Query:

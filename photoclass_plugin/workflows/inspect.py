@@ -41,7 +41,9 @@ def classify(space: Workspace, files: Paths) -> Iterator[Result]:
             with suppress(FileError, OSError):
                 taken = read_user_metadata(path, taken).taken
             sizes = {"size": file.size, "width": picture.width, "height": picture.height}
-            yield Result.of(path, _label(models, file)[1], taken=taken, **sizes)
+            yield Result.of(
+                path, _label(models, file)[1], taken=taken, duration=picture.duration, **sizes
+            )
         else:
             yield Result(Path(file.path), error=file.error)
 

@@ -22,6 +22,7 @@ from photoclass_plugin.export.xmp.files.delay import SidecarDelay
 from photoclass_plugin.export.xmp.hosts import advice
 from photoclass_plugin.ingest.discovering import Discovery, Settled
 from photoclass_plugin.ingest.extracting import FileReader
+from photoclass_plugin.ingest.pairing import follow_stills
 from photoclass_plugin.ingest.roots import choose_roots, forget_root
 from photoclass_plugin.ingest.skipping import Skipper
 from photoclass_plugin.labels import WITHHELD, ExportState, PhotoLabels
@@ -87,6 +88,7 @@ def scan_scope(space: Workspace, scope: Scope, run: Run, options: Options) -> Re
                 tag_files(
                     space, models, exporter, inbox.drain(catalog), new, options.may_be_partial
                 )
+            follow_stills(catalog, within)
             exporter.follow_moves(found.strays)
             _follow_models(space, exporter, within)
             read_metadata(space, within, space.progress)

@@ -10,8 +10,10 @@ from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.export.exporter import Exporter, Run
 from photoclass_plugin.ingest.extracting import FileReader, PhotoFile
 from photoclass_plugin.ingest.identity import Arrival
+from photoclass_plugin.ingest.pairing import pair_up
 from photoclass_plugin.ingest.storing import set_aside_failures, store_photo
 from photoclass_plugin.labels import PhotoLabels
+from photoclass_plugin.media.formats import is_video
 from photoclass_plugin.models.active import ActiveModels, Guesses
 from photoclass_plugin.workflows.metadata import read_metadata
 from photoclass_plugin.workflows.workspace import Workspace
@@ -40,7 +42,10 @@ def tag_files(
             with catalog.write() as db:
                 arrivals = _store(db, models, readable, guesses, run)
             # The others wait until the scan knows of every move, as sidecars may have to swap.
-            settled = [at for at, how in arrivals.items() if not (how.moved or how.displaces)]
+            # So do videos, which a still may yet claim.
+            settled = [
+                at for at, how in arrivals.items() if not (how.moved or how.displaces or how.video)
+            ]
             exporter.export(settled)
             read_metadata(space, photos.with_id(settled))  # While the files are still cached.
 
@@ -53,6 +58,8 @@ def _store(
         values = {"blank": is_blank(own), "classified_by": models.identity}
         photo_id, arrivals[photo_id] = store_photo(db, file, models.versions, **values)
         guessed[photo_id] = own
+        arrivals[photo_id].video = is_video(file.path)
+    paired = pair_up(db, arrivals)
 
     def label(photo_id: int, photo: PhotoLabels) -> None:
         arrival = arrivals[photo_id]
@@ -61,7 +68,7 @@ def _store(
         arrival.inherit(photo)
         if arrival.moved:
             report.moved, report.gone = report.moved + 1, max(0, report.gone - 1)
-        elif not arrival.touched:
+        elif not (arrival.touched or photo_id in paired):
             report.classified += 1
             report.blank += is_blank(guessed[photo_id])
             report.count_labels(photo.resolve(models.facets))

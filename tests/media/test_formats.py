@@ -15,7 +15,7 @@ from tests.media.samples import distance, dng, encoded, heic, scene
 
 def test_suffixes_in_any_case():
     assert all(map(is_image, ["a.JPG", "a.b.HeIc", "-a\n.webp", "a.CR3", "a.jxl"]))
-    assert not any(map(is_image, ["a.mov", "a.jpg.xmp", "jpg", "a.eps"]))
+    assert not any(map(is_image, ["a.mp3", "a.jpg.xmp", "jpg", "a.eps"]))
     assert is_raw("a.NEF") and not is_raw("a.tif")
 
 

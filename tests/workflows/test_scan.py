@@ -92,7 +92,7 @@ def test_what_is_no_part_of_the_library_is_skipped_and_counted(library, photos, 
     ]
     for name in [*skipped, "thumbs/kept.jpg", "scans/kept too.JPEG"]:
         put(photos / name, "outdoor")
-    for name in ("immich/thumbs/.immich", "film.MOV", "notes.txt"):
+    for name in ("immich/thumbs/.immich", "notes.txt"):
         (photos / name).touch()
 
     report = library.scan(photos)
@@ -103,7 +103,6 @@ def test_what_is_no_part_of_the_library_is_skipped_and_counted(library, photos, 
         "NAS and system folders": 3,
         "other programs' stores": 4,
         "excluded": 3,
-        "videos": 1,
         "other files": 1,
     }
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from photoclass_plugin.media.formats import is_video
 from photoclass_plugin.records import Host
 
 _ADOBE_READS_INSIDE = frozenset({".jpg", ".jpeg", ".jpe", ".tif", ".tiff", ".png", ".dng"})
@@ -60,6 +61,8 @@ def comma_obstacle(host: Host | None, iptc_keywords: Iterable[str]) -> str:
 
 def lightroom_obstacle(photo: Path, has_adobe_sidecar: bool) -> str | None:
     """Why no sidecar can bring this photo's keywords safely to Lightroom, if none can."""
+    if is_video(photo.name):  # It reads no sidecar for one, so none can hide anything.
+        return None
     if photo.suffix.lower() in _ADOBE_READS_INSIDE:
         return _EMBED
     return None if has_adobe_sidecar else f"Lightroom has saved no XMP for this photo yet. {_SAVE}"

@@ -10,6 +10,7 @@ from typing import Any
 
 from photoclass_plugin.catalog import contents, journal, labels, outbox, photos
 from photoclass_plugin.catalog.database import Catalog, Db
+from photoclass_plugin.catalog.schema import Presence
 from photoclass_plugin.config import Config
 from photoclass_plugin.errors import FileError, NoSidecarError, XmpError, cause_of
 from photoclass_plugin.export.exporter import Imagine, Run, Strays
@@ -183,6 +184,8 @@ class XmpTarget:
             imagine(job.photo.id, photo)
         last = (t for text in job.last_written.values() for t in Record.from_json(text).own_tags())
         tags, undo = self.keywords.tags(photo, last), self.run.command == "undo"
+        if job.photo.presence == Presence.PAIRED:  # A Live Photo's keywords go with its still.
+            tags = []
         if tags and not (imagine or job.reading):
             raise FileError("the photo is not there")
         overrule = self.keywords.overruling(photo, undo)

@@ -42,9 +42,13 @@ def read_user_metadata(photo: Path, exif_taken: str | None) -> UserMetadata:
         (taken, at) for taken, at in _dates(photo, exif_taken, blocks, inside, beside) if taken
     )
     keywords = _keywords(beside)
+    listed = blocks.video.texts.get("keywords", "") if blocks.video else ""
     if not keywords:
         older = iptc_exif.keywords(blocks.iptc, blocks.exif)
         keywords = _keywords(inside) | {(word,) for words in older for word in words}
+        keywords |= {(listed,)} if listed else set()
+    if (listed,) in keywords:
+        keywords |= {(word.strip(),) for word in listed.split(",") if word.strip()}
     taken, source = next(found, (None, DateSource.NOWHERE))
     return UserMetadata(taken, source, keywords)
 

@@ -8,6 +8,8 @@ from typing import BinaryIO
 from photoclass_plugin.media.containers import parts
 from photoclass_plugin.media.containers.parts import Part, TruncatedError
 
+XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+
 
 def boxes(file: BinaryIO, inside: Part | None = None, skip: int = 0) -> Iterator[Part]:
     """A box that is cut short, or a trailer that is no box, comes last as a part without a type."""

@@ -19,14 +19,24 @@ def png_chunks(file: BinaryIO) -> Iterator[Part]:
         position += size + 12
 
 
-def riff_chunks(file: BinaryIO) -> Iterator[Part]:
-    position, end = 12, 8 + int.from_bytes(read_at(file, 4, 4), "little")
+def riff_chunks(file: BinaryIO, inside: Part | None = None) -> Iterator[Part]:
+    """Those of the file's first form, or of a list or a later form."""
+    inside = inside or Part(b"RIFF", 8, int.from_bytes(read_at(file, 4, 4), "little"))
+    position, end = inside.start + 4, inside.end
     while position + 8 <= end:
         kind, size = struct.unpack("<4sI", read_at(file, position, 8))
         if not any(kind):
             raise TruncatedError
         yield Part(kind, position + 8, size)
         position += 8 + size + size % 2
+
+
+def riff_forms(file: BinaryIO) -> Iterator[Part]:
+    """An AVI goes on in another form after each gigabyte."""
+    position, end = 0, file_size(file)
+    while position + 8 <= end and (head := read_at(file, position, 8)).startswith(b"RIFF"):
+        yield (form := Part(b"RIFF", position + 8, int.from_bytes(head[4:], "little")))
+        position = form.end + form.size % 2
 
 
 def gif_blocks(data: bytes) -> Iterator[Part]:

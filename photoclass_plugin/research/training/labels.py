@@ -13,7 +13,7 @@ import numpy as np
 
 from photoclass_plugin.config import check_name
 from photoclass_plugin.errors import PhotoclassError, cause_of
-from photoclass_plugin.media.formats import is_image
+from photoclass_plugin.media.formats import is_image, is_video
 from photoclass_plugin.records import Facet
 
 SHIPPED_CLASSES = {"kind": ("photo", "graphic", "text"), "scene": ("indoor", "outdoor", "close-up")}
@@ -90,7 +90,8 @@ def _from_folders(root: Path) -> Iterator[Example]:
 def _images_under(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(name for name in folders if not _hidden(name))
-        yield from (Path(parent, n) for n in sorted(files) if is_image(n) and not _hidden(n))
+        stills = (name for name in sorted(files) if is_image(name) and not is_video(name))
+        yield from (Path(parent, name) for name in stills if not _hidden(name))
 
 
 def _hidden(name: str) -> bool:

@@ -43,13 +43,13 @@ class Files:
     catalog: Catalog
     among: Condition
     progress: Progress
-    companions: Companions = field(default_factory=Companions)
     left_out: set[int] = field(default_factory=set)
     """The photos that have changed or gone since the last scan, or that can't be read."""
     listed: set[int] = field(default_factory=set)
     """The photos that a group has named after a better one, and other paths to one file."""
 
     def __post_init__(self) -> None:
+        self.companions = Companions(self.catalog)
         self._folder_id = lru_cache(1024)(_folder_id)
         self._links: set[int] = set()
         self.by_place: list[Rule] = [

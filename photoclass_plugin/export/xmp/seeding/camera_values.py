@@ -50,10 +50,14 @@ def may_repeat(name: str, blocks: Blocks, for_digikam: bool) -> bool:
         return bool(blocks.exif) and iptc_exif.ORIENTATION not in blocks.exif
     if name.startswith(("aux:", "exifEX:Lens")):
         return not _names_camera(blocks)
+    if blocks.video and name not in ("exif:UserComment", "tiff:ImageDescription"):
+        return False
     return name in _SHOWN and _SHOWN[name] not in blocks.exif
 
 
 def _has_position(blocks: Blocks) -> bool:
+    if blocks.video and "location" in blocks.video.texts:
+        return True
     latitude = blocks.gps.get(_LATITUDE, b"")
     return any(latitude[:4] + latitude[8:12] + latitude[16:20])  # The numerators.
 
@@ -67,6 +71,8 @@ def lens(source: Packet, blocks: Blocks) -> dict[str, str]:
 
 def dates(source: Packet, blocks: Blocks, for_digikam: bool) -> dict[str, str]:
     """The date properties with which every host keeps the date that it shows."""
+    if blocks.video:  # Immich would prefer any of them to the clip's own time and zone.
+        return {}
     older = iptc_exif.dates(blocks.iptc, blocks.exif)
     inside = {name: source.text(name) or "" for name in DATES[:-1]}
     inside = {name: text for name, text in inside.items() if _clock(text)}
@@ -112,4 +118,4 @@ def _clock(text: str) -> str:
 
 
 def _names_camera(blocks: Blocks) -> bool:
-    return not blocks.exif.keys().isdisjoint((_MAKE, _MODEL, _LENS))
+    return bool(blocks.video) or not blocks.exif.keys().isdisjoint((_MAKE, _MODEL, _LENS))

@@ -51,6 +51,7 @@ _ABOUT_THE_FILE = (
     "{http://ns.apple.com/pixeldatainfo/",
     "{http://ns.apple.com/depthData/",
 )
+_DYNAMIC_MEDIA = "{http://ns.adobe.com/xmp/1.0/DynamicMedia/"  # Length, frame rate and edits.
 _FACES = ("mwg-rs:Regions", "MP:RegionInfo")
 _CAPTIONS = ("dc:description", "exif:UserComment", "tiff:ImageDescription", "acdsee:notes")
 _DARKTABLE_ITEMS = 9  # It cannot save to a sidecar with a longer list of structures.
@@ -152,7 +153,7 @@ def _is_copied(name: str, blocks: Blocks, for_digikam: bool) -> bool:
         return False
     if name.startswith(camera_values.NAMESPACES):
         return camera_values.may_repeat(name, blocks, for_digikam)
-    return _describes(name)
+    return _describes(name) and not (blocks.video and name.startswith(_DYNAMIC_MEDIA))
 
 
 def _fill_from_iptc_exif(packet: Packet, older: Lists, blocks: Blocks) -> None:
@@ -190,6 +191,8 @@ def _iptc(blocks: Blocks) -> bytes:
 def _keywords(lists: Lists, blocks: Blocks) -> tuple[list[Entry], list[Entry], list[Entry]]:
     """Those that darktable shows, those that digiKam and Immich show, and all."""
     iptc, windows = iptc_exif.keywords(_iptc(blocks), blocks.exif)
+    if blocks.video and (text := blocks.video.texts.get("keywords")):
+        iptc = [text]  # Immich shows it as one keyword, commas and all.
     older = [(FLAT, text) for text in _uncut(iptc, lists)]
     oldest = [(FLAT, text) for text in windows]
     in_darktable = _first_list({name: lists.get(name, ()) for name in (HIERARCHY, FLAT)})
