@@ -118,9 +118,12 @@ class Library:
         """Previews taking back our XMP for a search, for everything, or else for the last run."""
         return workflows.undo.undo(self._space, terms, everything, apply)
 
-    def service(self, system: str, folders: Files = ()) -> tuple[str, str]:
-        """A "systemd" or "launchd" unit that keeps `watch` running, and how to install it."""
-        return workflows.service.unit(system, _several(folders)), workflows.service.STEPS[system]
+    def service(
+        self, system: str, folders: Files = (), options: Sequence[str] = ()
+    ) -> tuple[str, str]:
+        """A "systemd" or "launchd" unit that runs `watch` with `options`, and how to install it."""
+        unit = workflows.service.unit(self._space.home, system, _several(folders), options)
+        return unit, workflows.service.STEPS[system]
 
     # Photo programs
 
@@ -133,6 +136,14 @@ class Library:
     def sync_immich(self) -> Report:
         """One exchange, for a program that gives answers and runs no `watch`. It never waits."""
         return workflows.exporting.sync_immich(self._space)
+
+    def install_darktable(self, config_dir: File | None = None, *, remove: bool = False) -> Path:
+        """Puts our Lua script in darktable's config folder, or takes it out. Returns its path."""
+        return workflows.darktable.install(self._space, config_dir, remove)
+
+    def answer_darktable(self, request: bytes) -> tuple[bytes, Report]:
+        """For that script: given what some images have, the tags to attach and detach."""
+        return workflows.darktable.answer(self._space, request)
 
     # Looking at files, which touches neither them nor the catalog
 

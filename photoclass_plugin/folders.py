@@ -36,6 +36,11 @@ class Home:
         )
 
     @property
+    def is_chosen(self) -> bool:
+        """As opposed to the platform's usual places."""
+        return self.cache == self.data / "cache"
+
+    @property
     def catalog_file(self) -> Path:
         return self.data / "catalog.sqlite"
 

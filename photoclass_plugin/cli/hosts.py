@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from photoclass_plugin.cli.shared import SOME_FAILED, counted, open_library, say, show
+from photoclass_plugin.cli.summary import say_trouble
 
 
 def immich(
@@ -34,6 +35,31 @@ def immich(
     if found.problems:
         raise typer.Exit(SOME_FAILED)
     say("Next: `photoclass watch` tags them, and then each new photo.")
+
+
+def darktable(
+    config_dir: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="darktable's, if it is not the usual one.")
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the script out again.")] = False,
+    answer: Annotated[bool, typer.Option("--answer", hidden=True)] = False,
+) -> None:
+    """Install the script that attaches our tags inside darktable."""
+    with open_library() as library:
+        if answer:
+            reply, report = library.answer_darktable(sys.stdin.buffer.read())
+            sys.stdout.buffer.write(reply)
+            say_trouble(report)
+            return
+        script = library.install_darktable(config_dir, remove=remove)
+    if remove:
+        say(f"Removed {script}. The tags stay.")
+    else:
+        say(
+            f"Installed {script}. From darktable's next start, it tags what you import.",
+            "For photos that it has already, press `photoclass tags` in the module for selected",
+            "images, or set a key in Preferences > Shortcuts > lua scripts > photoclass.",
+        )
 
 
 def _ask_for_key() -> str | None:

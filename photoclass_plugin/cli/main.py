@@ -41,7 +41,7 @@ for command in (
     *(label.label, status.status),
     *(undo.undo, scan.forget, watch.service, classify.classify, classify.features, explain.explain),
     *(facets.facets, train.train, evaluate.evaluate, evaluate.experiments),
-    hosts.immich,
+    *(hosts.immich, hosts.darktable),
 ):
     app.command()(command)
 

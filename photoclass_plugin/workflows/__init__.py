@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         answer,
         ask,
         browse,
+        darktable,
         duplicates,
         exporting,
         facet_list,

@@ -404,10 +404,24 @@ def watching(library):
         thread.join()
 
 
+def waiting_once(must_wait):
+    """However slow the machine, a sidecar is delayed when it is first planned."""
+    seen = set()
+
+    def wait(self, photo):
+        if photo not in seen:
+            seen.add(photo)
+            self.note_arrival(photo)
+        return must_wait(self, photo)
+
+    return wait
+
+
 def test_the_daemon_tags_arrivals_and_hears_of_edits(site, monkeypatch):
     monkeypatch.setattr(watch, "ASK_IMMICH_EVERY", 0.05)
     monkeypatch.setattr(watch, "TICK", 0.02)
     monkeypatch.setattr(delay, "DELAY", 0.2)
+    monkeypatch.setattr(delay.SidecarDelay, "must_wait", waiting_once(delay.SidecarDelay.must_wait))
     for kind in KINDS:
         getattr(site, kind)("indoor")
     site.connect()

@@ -8,9 +8,9 @@ from typing import Any
 from photoclass_plugin.catalog import assets, journal, labels, outbox, photos
 from photoclass_plugin.catalog.assets import TARGET, Standing, Writer
 from photoclass_plugin.catalog.database import Catalog, batched
+from photoclass_plugin.export.edits import as_tags, is_marker
 from photoclass_plugin.export.exporter import Run
 from photoclass_plugin.export.immich import listing
-from photoclass_plugin.export.immich.edits import as_tags, is_marker
 from photoclass_plugin.export.immich.server import Server, is_scanning
 from photoclass_plugin.export.immich.syncing import Sync
 from photoclass_plugin.export.immich.writers import Place, Writers
@@ -120,7 +120,7 @@ class Round:
         asset, place, error = sync.asset, sync.place, None
         if sync.is_done or (asset.standing != Standing.LIVE and not (asset.tags or asset.sent)):
             pass
-        elif asset.writer == Writer.READ_ONLY and not place.by_sidecar:
+        elif sync.needs_our_sidecar:
             error = READ_ONLY + "the config has `xmp = false`"
         elif sync.has_failed:
             error = SIDECAR_UNREAD if place.by_sidecar else REVERTED
@@ -151,6 +151,7 @@ class Round:
                 earlier = assets.tags_of(db, by_photo)
                 labels.revise(db, by_photo, take)
                 assets.save(db, [sync.asset for sync in looked])
+                outbox.add(db, [at for at in by_photo if by_photo[at].needs_our_sidecar], XMP)
                 self.for_xmp.update(outbox.entries(db, XMP, by_photo))
 
     def _plan(self, sync: Sync) -> bool:
@@ -158,8 +159,7 @@ class Round:
         if sync.landed and not place.by_sidecar:
             gone = (v for v, on in sync.landed.changes.items() if not (on or v in sync.shown))
             report.removed.update(v.replace("/", "|") for v in gone if not is_marker(v))
-        if asset.writer == Writer.READ_ONLY and not place.by_sidecar:
-            self.for_xmp.add(place.photo.id)
+        if sync.needs_our_sidecar:
             return False
         asset.sent = sync.next_change(place.by_sidecar and self.server.allows("job.create"))
         report.tagged += bool(sync.landed and sync.is_done)

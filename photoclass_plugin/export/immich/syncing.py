@@ -9,8 +9,8 @@ import time
 from dataclasses import dataclass, field
 
 from photoclass_plugin.catalog.assets import Asset, Sent, Writer
+from photoclass_plugin.export.edits import as_tags, is_marker, read_edits, wanted_tags
 from photoclass_plugin.export.immich import sidecars
-from photoclass_plugin.export.immich.edits import as_tags, is_marker, read_edits
 from photoclass_plugin.export.immich.writers import Place
 from photoclass_plugin.export.keywords import Keywords
 from photoclass_plugin.export.readback import take_reading
@@ -43,12 +43,9 @@ class Sync:
         if place.by_sidecar:
             self.wanted = place.written
         else:
-            last = as_tags({*asset.tags, *place.written}, self.keywords).values()
-            tags = self.keywords.tags(photo, last)
-            self.wanted = {"/".join(tag.keyword) for tag in tags if tag.keyword}
-            # Taking the marker out after a removal would race with the user's next click.
-            if self.wanted or (tags and self.keywords.root in asset.tags):
-                self.wanted.add(self.keywords.root)
+            self.wanted = wanted_tags(
+                photo, self.keywords, {*asset.tags, *place.written}, asset.tags
+            )
         if (goal := digest((sorted(self.wanted), place.by_sidecar))) != asset.goal:
             asset.goal, asset.tries = goal, 0
 
@@ -58,6 +55,10 @@ class Sync:
         asset = self.asset
         is_read = asset.read == asset.updated or self.place.by_sidecar
         return is_read and self._is_known and not asset.sent and self.wanted == set(asset.tags)
+
+    @property
+    def needs_our_sidecar(self) -> bool:
+        return self.asset.writer == Writer.READ_ONLY and not self.place.by_sidecar
 
     @property
     def has_failed(self) -> bool:
@@ -83,10 +84,15 @@ class Sync:
         """Returns False if the change under way has yet to land."""
         asset, sent = self.asset, self.asset.sent
         self.shown, self.saved = shown, sidecars.saved_tags(self.place.path)
-        moved, asset.read = asset.read != asset.updated, asset.updated
+        moved = asset.read != asset.updated
         if not sent:
+            asset.read = asset.updated
             return True
         held = all((value in shown) == on for value, on in sent.changes.items())
+        unwritten = sent.stamp == self._stamp() and not self.place.by_sidecar
+        if held and moved and unwritten and 0 <= time.time() - asset.noticed < 10 * SETTLE:
+            return False  # A slow server may be about to revert it, and would not tell us.
+        asset.read = asset.updated
         saved = self.saved is None or all((v in self.saved) == on for v, on in sent.changes.items())
         if held and not (moved and saved) and not self._is_overdue:
             asset.sent = sent._replace(received=True)
@@ -97,8 +103,7 @@ class Sync:
         elif moved or sent.received:
             asset.tries += 1
             # In a race Immich does write. Once could still be a sidecar that we cannot see.
-            unwritten = sent.stamp == self._stamp() and (asset.tries > 1 or library_reverts)
-            if unwritten and not (self.place.in_store or self.place.by_sidecar):
+            if unwritten and (asset.tries > 1 or library_reverts) and not self.place.in_store:
                 asset.writer = Writer.READ_ONLY
         return True
 

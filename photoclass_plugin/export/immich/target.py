@@ -10,9 +10,9 @@ from typing import Any
 from photoclass_plugin.catalog import labels, outbox, photos
 from photoclass_plugin.catalog.assets import TARGET
 from photoclass_plugin.catalog.database import Catalog
+from photoclass_plugin.export.edits import is_marker
 from photoclass_plugin.export.exporter import Imagine, Run, Strays
 from photoclass_plugin.export.immich.client import Client, ImmichError
-from photoclass_plugin.export.immich.edits import is_marker
 from photoclass_plugin.export.immich.listing import follow_changes
 from photoclass_plugin.export.immich.round import Round
 from photoclass_plugin.export.immich.server import Server

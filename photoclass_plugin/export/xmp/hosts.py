@@ -13,9 +13,9 @@ _EMBED = (
 )
 _SAVE = "In Lightroom, select the photos and choose Metadata > Save Metadata to Files, then scan."
 _STEPS: dict[Host | None, str] = {
-    "darktable": "For photos that darktable already knows, select them and choose Write Sidecar "
-    "Files before a scan. Only then is it safe to keep the XMP edit at its start-up check "
-    "(Preferences > Storage), which discards any edit that the sidecar lacks.",
+    "darktable": "For photos that darktable already knows, use the script that `photoclass "
+    "darktable` installs. If its start-up check lists changed sidecars, keep the database edit: "
+    "keeping the XMP edit discards any edit that the sidecar lacks.",
     "digikam": "Turn on digiKam's reading of sidecar files (Settings > Metadata > Sidecars), "
     "then reread the metadata of photos that it already knows.",
     "immich": "Run Immich's sidecar jobs, Discover and Sync, to see the keywords. Or connect to it "

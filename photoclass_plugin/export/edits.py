@@ -1,4 +1,7 @@
-"""Tells what the user has done to our tags in Immich."""
+"""For programs that keep tags in a database: which a photo should have, and what the user did.
+
+A tag is spelt as in Immich, with / between its levels.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -16,7 +19,7 @@ def is_marker(value: str) -> bool:
 
 
 def as_tags(values: Iterable[str], keywords: Keywords) -> dict[str, Tag]:
-    """Those of Immich's tags that stand for a class, or for the review queue."""
+    """Those of the tags that stand for a class, or for the review queue."""
     tags = {}
     for value in values:
         keyword = tuple(value.split("/"))
@@ -25,6 +28,16 @@ def as_tags(values: Iterable[str], keywords: Keywords) -> dict[str, Tag]:
         elif keyword == keywords.for_review:
             tags[value] = Tag(REVIEW_KEYWORD, None, 0.0, State.REVIEW, "", keyword)
     return tags
+
+
+def wanted_tags(
+    photo: PhotoLabels, keywords: Keywords, last: Iterable[str], shown: Collection[str]
+) -> set[str]:
+    """`last` are those last written, which stay while an upgrade's labels are held."""
+    tags = keywords.tags(photo, as_tags(last, keywords).values())
+    wanted = {"/".join(tag.keyword) for tag in tags if tag.keyword}
+    # To take the marker out after a removal would race with the user's next click.
+    return wanted | {keywords.root} if wanted or (tags and keywords.root in shown) else wanted
 
 
 def read_edits(

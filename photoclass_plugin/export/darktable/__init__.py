@@ -1,0 +1,1 @@
+"""Tags in darktable's own database, through a Lua script."""
