@@ -121,5 +121,5 @@ def _changes(attach: Iterable[str], detach: Iterable[str]) -> list[str]:
 def _entry(photo_id: int, image: Image, remembered: Mapping[str, object]) -> dict[str, object]:
     """Without changed keys, since this is no run for `undo` to pick."""
     about = {"photo_id": photo_id, "target": TARGET, "file": str(image.duplicate), "created": False}
-    changes = {"added": {}, "removed": {}, "changed_keys": []}
+    changes: dict[str, object] = {"added": {}, "removed": {}, "changed_keys": []}
     return {**about, **changes, "last_written": json.dumps(remembered)}
