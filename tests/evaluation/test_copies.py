@@ -84,7 +84,7 @@ def test_the_largest_stands_for_its_group_and_another_class_stays(photos):
     examples = [Example(Path(f"{at}.jpg"), {"tone": (name,)}) for at, name in enumerate(names)]
     kept, notes = without_repeats(examples, "abc", list(map(fingerprint, images)))
     assert [each.classes for each in kept] == [{}, {"tone": ("colour",)}, {"tone": ("grey",)}]
-    assert kept[1].group == kept[2].group == 0
+    assert kept[1].group == kept[2].group == 1
     assert "1 left out, such as 0.jpg, which is like 1.jpg" in notes[0]
 
 
@@ -92,8 +92,8 @@ def test_a_copy_of_every_image_moves_no_figure(photos, cache_home, tmp_path):
     """The labels mean nothing, so only a copy could tell a forest the answer."""
     originals, copies = [], []
     for at, photo in enumerate(photos):
-        for rows, quality in (originals, 95), (copies, 80):
-            photo.save(file := tmp_path / f"{at}-{quality}.jpg", quality=quality)
+        for rows, name, quality in (originals, at, 95), (copies, f"{at} copy", 80):
+            photo.save(file := tmp_path / f"{name}.jpg", quality=quality)
             rows.append((file, "ab"[at % 2]))
     recipe = tmp_path / "recipe.toml"
     recipe.write_text('based_on = "forests-paper"\ngroups = ["hsv_moments"]\ntrees = 5')
@@ -104,6 +104,6 @@ def test_a_copy_of_every_image_moves_no_figure(photos, cache_home, tmp_path):
         measured = evaluate(labels, model=model, home=cache_home)
         return trained.figures, trained.model.identity, measured.as_json()
 
-    assert figures(originals + copies) == figures(originals)
+    assert figures(copies[::-1] + originals) == figures(originals)
     with pytest.raises(PhotoclassError, match=r"too few examples of a \(3\).*Copies"):
         figures(originals[:6] + copies[:6])

@@ -28,16 +28,21 @@ def _one_of_each_group(
     """The largest image stands for its group. Under another class, as a blurred or a grey copy
     may be, another image stays too, and the group's number keeps the two together."""
     groups = group_images(fingerprints).tolist()
-    pixels = [each.width * each.height for each in fingerprints]
+    # Of equal sizes, the original is the one without "copy" or "(1)" in its path.
+    ranks = [
+        (-each.width * each.height, len(str(example.path)))
+        for each, example in zip(fingerprints, examples, strict=True)
+    ]
+    best: dict[int, int] = {}
     kept, standing, repeated = list(examples), dict[tuple[int, str, str], int](), []
-    for at in sorted(range(len(examples)), key=lambda at: -pixels[at]):
+    for at in sorted(range(len(examples)), key=ranks.__getitem__):
         example = examples[at]
         first = {
             facet: standing.setdefault((groups[at], facet, names[0]), at)
             for facet, names in example.classes.items()
         }
         classes = {facet: example.classes[facet] for facet in first if first[facet] == at}
-        kept[at] = replace(example, classes=classes, group=groups[at])
+        kept[at] = replace(example, classes=classes, group=best.setdefault(groups[at], at))
         if first and not classes:
             repeated.append(f"{example.path}, which is like {examples[min(first.values())].path}")
     return kept, [
