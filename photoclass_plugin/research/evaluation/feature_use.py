@@ -29,7 +29,7 @@ def most_used(outcomes: Outcomes) -> Table:
         names = list(outcomes.features)
         places = {names[feature]: str(place) for place, feature in enumerate(order, 1)}
         note += (
-            " F's never used about half, and most often used skin, vertical edges, horizontal "
+            " F's never used about half. They split most on skin, vertical edges, horizontal "
             "edges, other edge statistics and dispersion. Here skin, the two directions and "
             f"dispersion rank {', '.join(places.get(n, 'last') for n in published.F_MOST_USED)}."
         )

@@ -40,8 +40,8 @@ PLOTS = {
 }
 WITHOUT_SURROGATES = (
     "Feature importance (P, equation 11, without surrogates)",
-    "How much impurity each feature removes from the training set in its own splits. Masking "
-    "takes the training images: a model that is trained now records it, and this one has not.",
+    "How much impurity each feature removes from the training set in its own splits. This model's "
+    "file has no record of its surrogates, so masking is not shown.",
 )
 MISTAKES = "Misclassified images (F, figure 3)"
 
@@ -105,7 +105,9 @@ def _facet_section(facet: FacetEvaluation, max_error: float) -> Section:
         f"Trees: {outcomes.forest.n_trees}. Features: {len(outcomes.features)}. "
         f"The thresholds aim at no more than {100 * max_error:g}% wrong tags."
     )
-    tables = [*facet.tables(), *_beside_the_papers(outcomes), feature_use.most_used(outcomes)]
+    tags, confusion, rejection = facet.tables()
+    tables = [tags, confusion, *_beside_the_papers(outcomes), rejection]
+    tables.append(feature_use.most_used(outcomes))
     shown = [
         galleries.misclassified(outcomes, MISTAKES, "the confusion matrix", facet.accepted),
         galleries.rejected(outcomes, ~facet.accepted, "These get no tag.", facet.refusals),
@@ -122,10 +124,10 @@ def _beside_the_papers(outcomes: Outcomes) -> Iterator[Table]:
     for where, note, known in (
         (
             "F, table 4",
-            "F's is for 25 trees.",
+            "F used 25 trees.",
             published.for_scenes(facet, published.F_CONFUSION[4]),
         ),
-        ("P, Results", "P's is for one tree.", published.for_kinds(facet, published.P_DIRECT)),
+        ("P, Results", "P used one tree.", published.for_kinds(facet, published.P_DIRECT)),
     ):
         if known:
             title = f"Confusion matrix, in shares ({where})"

@@ -5,6 +5,7 @@ A copy would vouch for itself from the other side of a split, and count twice in
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from photoclass_plugin.media.fingerprint import Fingerprint
 from photoclass_plugin.research.training.grouping import group_images
@@ -44,7 +45,8 @@ def _one_of_each_group(
         classes = {facet: example.classes[facet] for facet in first if first[facet] == at}
         kept[at] = replace(example, classes=classes, group=best.setdefault(groups[at], at))
         if first and not classes:
-            repeated.append(f"{example.path}, which is like {examples[min(first.values())].path}")
+            pair = (Path(*examples[each].path.parts[-2:]) for each in (at, min(first.values())))
+            repeated.append("{}, which is like {}".format(*pair))
     return kept, [
         f"Copies and bursts count once: {len(repeated)} left out, such as {which}."
         for which in repeated[:1]
