@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from photoclass_plugin.research.evaluation.tables import Table as Table
     from photoclass_plugin.research.train import Training as Training
     from photoclass_plugin.workflows.inspect import Features as Features
+    from photoclass_plugin.workflows.page import PageAccess as PageAccess
 
 File = str | os.PathLike[str]
 Files = File | Iterable[File]
@@ -124,6 +125,10 @@ class Library:
         """A "systemd" or "launchd" unit that runs `watch` with `options`, and how to install it."""
         unit = workflows.service.unit(self._space.home, system, _several(folders), options)
         return unit, workflows.service.STEPS[system]
+
+    def page_access(self) -> PageAccess:
+        """The page's secret and port, which outlast a restart."""
+        return workflows.page.PageAccess(self._space)
 
     # Photo programs
 

@@ -87,6 +87,13 @@ def check_address(typed: str) -> str:
     return f"{parts.scheme}://{parts.netloc.lower()}"
 
 
+def _page_url(typed: str) -> str:
+    """With the origin as a browser sends it, and any folder that a proxy puts the page in."""
+    origin = check_address(typed)
+    origin = origin.removesuffix(":443" if origin.startswith("https") else ":80")
+    return origin + urlsplit("//" + typed.strip().split("://")[-1]).path.rstrip("/")
+
+
 def _first_repeat(names: Iterable[str]) -> str | None:
     folded = [name.casefold() for name in names]
     return next((name for at, name in enumerate(folded) if name in folded[:at]), None)
@@ -162,6 +169,8 @@ class Config(Section):
     embed: bool = False
     review_keyword: bool = False
     rescan_minutes: float = Field(default=15, gt=0)
+    workers: int | None = Field(default=None, ge=1, le=256)
+    page_url: Annotated[str, AfterValidator(_page_url)] | None = None
     network_folder: Folder | None = None
     keywords: dict[str, Annotated[str, AfterValidator(_keyword)]] = {}
     immich: Immich = Field(default_factory=Immich)

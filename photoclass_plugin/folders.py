@@ -50,6 +50,10 @@ class Home:
         return self.data / "immich.key"
 
     @property
+    def page_file(self) -> Path:
+        return self.data / "page.json"
+
+    @property
     def models(self) -> Path:
         return self.data / "models"
 

@@ -30,6 +30,8 @@ Result = TypeVar("Result")
 JOB_TIMEOUT = 180.0
 IDLE_SECONDS = 20.0
 MEMORY_PER_WORKER = 400 << 20
+CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+_V1_QUOTA = ("cpu.cfs_quota_us", "cpu.cfs_period_us")
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "OPENCV_FOR_THREADS_NUM"),
     "1",
@@ -163,17 +165,28 @@ def affordable_workers() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
     cores = len(affinity(0)) if affinity else os.cpu_count() or 1
     memory = psutil.virtual_memory().available
-    if quota := _cgroup_limit("cpu.max"):
-        cores = min(cores, -(-quota[0] // quota[1]))
-    if limit := _cgroup_limit("memory.max"):
-        memory = min(memory, limit[0] - MEMORY_PER_WORKER)
+    for quota, period in _limits("", "cpu.max") + _limits("cpu", *_V1_QUOTA):
+        cores = min(cores, -(-quota // period))
+    for (limit,) in _limits("", "memory.max") + _limits("memory", "memory.limit_in_bytes"):
+        memory = min(memory, limit - MEMORY_PER_WORKER)
     return max(1, min(cores, memory // MEMORY_PER_WORKER))
 
 
-def _cgroup_limit(name: str) -> list[int]:
-    with contextlib.suppress(OSError, ValueError):  # No cgroups, or the word "max".
-        return [int(word) for word in Path("/sys/fs/cgroup", name).read_text().split()]
-    return []
+def _limits(controller: str, *names: str) -> list[list[int]]:
+    """The numbers in these files, for our cgroup and each one above it that sets a limit.
+
+    Version 2 has no named controllers. Many NAS systems still run version 1.
+    """
+    own, found = Path(), []
+    with contextlib.suppress(OSError, ValueError):
+        for line in OWN_CGROUPS.read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            own = Path(path.lstrip("/")) if controller in controllers.split(",") else own
+    for group in (own, *own.parents):  # A container may see its own as the top one.
+        with contextlib.suppress(OSError, ValueError):  # No such file, or the word "max".
+            texts = ((CGROUPS / controller / group / name).read_text() for name in names)
+            found.append([int(word) for text in texts for word in text.split()])
+    return [numbers for numbers in found if min(numbers, default=0) > 0]
 
 
 def child_environment() -> dict[str, str]:

@@ -21,6 +21,9 @@ def watch(
     review: Annotated[bool, typer.Option("--review", help="Serve the review page too.")] = False,
     port: PortOption = 0,
     listen: ListenOption = "127.0.0.1",
+    no_address: Annotated[
+        bool, typer.Option("--no-address", help="Keep the page's address out of a log.")
+    ] = False,
 ) -> None:
     """Scan, then keep tagging new photos until stopped."""
     started = False
@@ -36,7 +39,7 @@ def watch(
     _give_way_to_other_programs()
     with open_library(model) as library, suppress(KeyboardInterrupt), ExitStack() as page:
         if review:
-            page.enter_context(serve_page(library, listen, port))
+            page.enter_context(serve_page(library, listen, port, tell=not no_address))
         library.watch(folders or (), on_report=tell)
     say("Stopped.")
 
@@ -49,15 +52,23 @@ class System(StrEnum):
 def service(
     folders: FoldersArgument = None,
     system: Annotated[System | None, typer.Option(help="By default, this computer's.")] = None,
+    review: Annotated[bool, typer.Option("--review", help="Serve the review page too.")] = False,
+    port: PortOption = 0,
+    listen: ListenOption = "127.0.0.1",
 ) -> None:
     """Print a systemd or launchd unit that keeps `watch` running."""
     if system is None and os.name == "nt":
         raise PhotoclassError("On Windows, have Task Scheduler run `photoclass watch` at log-on.")
     chosen = system or (System.launchd if sys.platform == "darwin" else System.systemd)
+    options = ["--port", str(port)] if port else []
+    options += ["--listen", listen] if listen != "127.0.0.1" else []
+    if options and not review:
+        raise PhotoclassError("--port and --listen are for the page: add --review.")
     with open_library() as library:
-        unit, steps = library.service(chosen.value, folders or ())
+        page = ["--review", "--no-address", *options] if review else []
+        unit, steps = library.service(chosen.value, folders or (), page)
     print(unit, end="", flush=True)
-    say(steps)
+    say(steps, *["Once it runs, `photoclass review --address` prints the page's address."] * review)
 
 
 def _give_way_to_other_programs() -> None:

@@ -3,16 +3,17 @@
 import html
 import logging
 import os
+import re
 import secrets
 import socket
 import tempfile
 import threading
 import webbrowser
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from wsgiref.types import WSGIApplication
 
 from waitress import wasyncore
@@ -24,6 +25,11 @@ from photoclass_plugin.web.app import create_app
 from photoclass_plugin.web.guard import Guard
 from photoclass_plugin.web.session import Session
 
+if TYPE_CHECKING:
+    from photoclass_plugin.api import PageAccess
+
+LOOPBACK = "127.0.0.1"
+STEADY_PORTS = range(10_240, 32_768)  # Below those that systems lend to outgoing connections.
 THREADS = 12  # A browser opens six connections, and most of them wait for thumbnails.
 MAX_REQUEST_BYTES = 8 << 20
 
@@ -47,18 +53,47 @@ class Page:
 
 
 @contextmanager
-def serving(library: Library, listen: str = "127.0.0.1", port: int = 0) -> Iterator[Page]:
-    """Port 0 takes a free one."""
+def serving(library: Library, listen: str = LOOPBACK, port: int = 0) -> Iterator[Page]:
+    """Port 0 is the last one, or else a free one."""
     library.search_terms()  # A wrong config or catalog is reported here, not on the page.
+    access = library.page_access()
     with ExitStack() as cleanup:
-        listener = cleanup.enter_context(_listener(listen, port))
+        is_first = cleanup.enter_context(access.as_first_page())
+        listener = _usual_listener(access, listen) if is_first and not port else None
+        listener = cleanup.enter_context(listener or _listener(listen, port))
         host, port = listener.getsockname()[:2]
-        bound, secret = ip_address(host), secrets.token_urlsafe(24)
+        if is_first:
+            access.remember(_name_of(host), port)
         session = cleanup.enter_context(closing(Session(library)))
-        app = Guard(create_app(session), secret, listen, bound.is_loopback)
+        is_loopback = ip_address(host).is_loopback
+        app = Guard(create_app(session), access.secret, listen, is_loopback, access.page_url)
         cleanup.enter_context(_running(app, listener))
-        name = socket.gethostname() if bound.is_unspecified else host
-        yield Page(f"http://{f'[{name}]' if ':' in name else name}:{port}/{secret}/", cleanup)
+        yield Page(access.address(_name_of(host), port, through_proxy=is_first), cleanup)
+
+
+def address_of(library: Library, listen: str = LOOPBACK, port: int = 0) -> str:
+    """That of the page that runs or ran last, unless `listen` or `port` says otherwise."""
+    access = library.page_access()
+    if not access.port():
+        with _listener(listen, port) if port else _usual_listener(access, listen) as listener:
+            host, port = listener.getsockname()[:2]
+        access.remember(_name_of(host), port)
+    return access.address(None if listen == LOOPBACK else _name_of(listen.strip("[]")), port)
+
+
+def _name_of(host: str) -> str:
+    return socket.gethostname() if host in ("0.0.0.0", "::") else host
+
+
+def _usual_listener(access: "PageAccess", listen: str) -> socket.socket:
+    if last := access.port():
+        with suppress(PhotoclassError):
+            return _listener(listen, last)
+        _listener(listen, 0).close()  # A wrong `listen` is no reason to give up the address.
+        access.renew()  # Whoever has our port now is sent the secret by every bookmark.
+    with suppress(PhotoclassError):
+        return _listener(listen, secrets.choice(STEADY_PORTS))
+    return _listener(listen, 0)
 
 
 def _listener(listen: str, port: int) -> socket.socket:
@@ -77,6 +112,7 @@ def _listener(listen: str, port: int) -> socket.socket:
 @contextmanager
 def _running(app: WSGIApplication, listener: socket.socket) -> Iterator[None]:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns of each busy moment.
+    logging.getLogger("waitress").addFilter(_without_secret)
     channels: dict[int, Any] = {}
     server: Any = create_server(
         app, channels, sockets=[listener], threads=THREADS, max_request_body_size=MAX_REQUEST_BYTES
@@ -90,3 +126,9 @@ def _running(app: WSGIApplication, listener: socket.socket) -> Iterator[None]:
         # Waitress has no call to stop it: its loop ends once the last channel is closed.
         server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
         thread.join()
+
+
+def _without_secret(record: logging.LogRecord) -> bool:
+    """Waitress logs the path of a request that fails."""
+    record.msg, record.args = re.sub(r"/[\w-]{32}(?![\w-])", "/…", record.getMessage()), ()
+    return True

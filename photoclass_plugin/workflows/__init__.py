@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         immich,
         inspect,
         own_subjects,
+        page,
         relabel,
         retrain,
         scan,

@@ -55,7 +55,7 @@ class Workspace:
     def workers(self) -> "Workers":
         from photoclass_plugin.workers import Workers
 
-        return self._part("workers", None, Workers)
+        return self._part("workers", None, lambda: Workers(self.config.workers))
 
     @property
     def thumbnails(self) -> "Thumbnails":

@@ -35,7 +35,7 @@ def test_nothing_is_served_without_the_secret(stock, client):
         for wrong in ("/", almost):
             refusal = client.request(wrong + path)
             assert refusal.status == 403 and b"whole address" in refusal.data
-    assert client.request(client.parts.path[:-1]).headers["Location"] == client.parts.path
+    assert client.request(client.parts.path[:-1]).headers["Location"] == client.parts.path[1:]
 
 
 def test_only_the_page_itself_may_change_labels(library, stock, client):
@@ -156,7 +156,7 @@ def test_a_port_is_held_while_serving_and_freed_after(library):
         with pytest.raises(PhotoclassError, match="another --listen or --port"):
             serving(library, port=port).__enter__()
     with serving(library, port=port) as second:
-        assert second.address != first.address and Client(second.address).request("").status == 200
+        assert second.address == first.address and Client(second.address).request("").status == 200
 
 
 def test_waitress_is_stopped_through_its_private_parts(library):
