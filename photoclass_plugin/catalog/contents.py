@@ -9,8 +9,8 @@ from sqlalchemy import Row, bindparam, delete, exists, func, insert, literal, or
 
 from photoclass_plugin.catalog.database import Condition, Db, batched
 from photoclass_plugin.catalog.schema import contents, photos, vectors
-from photoclass_plugin.encoders.extraction import smallest_preview
-from photoclass_plugin.encoders.networks import Network
+from photoclass_plugin.encoders.extraction import FRAMES, smallest_preview
+from photoclass_plugin.encoders.networks import DINOV2, Network
 
 if TYPE_CHECKING:
     from photoclass_plugin.media.fingerprint import Fingerprint
@@ -69,6 +69,7 @@ def save_vectors(
     db: Db, extracted: Iterable[tuple[int, str, Vectors]], versions: Mapping[str, int]
 ) -> None:
     """Takes the content's id, "preview" or "decode", and the vectors."""
+    versions = _with_frames(versions)
     rows = [
         {
             "content_id": content_id,
@@ -90,7 +91,7 @@ def load_vectors(
 ) -> dict[int, dict[str, np.ndarray]]:
     """Each content's vectors, as far as they are stored in these versions."""
     found: dict[int, dict[str, np.ndarray]] = defaultdict(dict)
-    c = vectors.c
+    c, versions = vectors.c, _with_frames(versions)
     query = select(c.content_id, c.group_name, c.version, c.source, c.dtype, c.data)
     for batch in batched(content_ids):
         rows = db.execute(
@@ -102,6 +103,10 @@ def load_vectors(
             ):
                 found[content_id][group] = np.frombuffer(data, dtype)
     return found
+
+
+def _with_frames(versions: Mapping[str, int]) -> Mapping[str, int]:
+    return {**versions, FRAMES: versions[DINOV2.name]} if DINOV2.name in versions else versions
 
 
 def vectors_of(db: Db, content_ids: Sequence[int], network: Network) -> list[np.ndarray | None]:

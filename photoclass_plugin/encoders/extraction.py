@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from photoclass_plugin.media.fingerprint import Fingerprint
     from photoclass_plugin.media.picture import Picture
 
+FRAMES = f"{DINOV2.name} frames"
+"""Beside a video's mean vector, those of its frames, end to end."""
+
 
 @dataclass(frozen=True)
 class Extractor:
@@ -44,6 +47,8 @@ class Extractor:
             frames = (picture.pixels, *picture.others)
             rows = [encode_image(NETWORKS[name], self.graphs[name], each) for each in frames]
             vectors[name] = _mean(rows) if picture.others else rows[0]
+            if picture.others and name == DINOV2.name:
+                vectors[FRAMES] = np.concatenate(rows)
         return vectors
 
 

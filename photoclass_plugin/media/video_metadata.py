@@ -65,6 +65,8 @@ class VideoTags:
 
 def _quicktime(file: BinaryIO, tags: VideoTags) -> None:
     for top in boxes(file):
+        if top.kind == b"moof":  # Only fragments follow.
+            return
         if top.kind == b"uuid" and starts_with(file, top, XMP_UUID):
             tags.xmp = content(file, top)[16:]
         elif top.kind == b"meta":

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from photoclass_plugin.classify.accepting import take_guesses
 from photoclass_plugin.classify.explaining import Explanation, explain_facets, explain_subjects
-from photoclass_plugin.encoders.extraction import Extractor, expand_groups
+from photoclass_plugin.encoders.extraction import FRAMES, Extractor, expand_groups
 from photoclass_plugin.encoders.networks import NETWORKS
 from photoclass_plugin.errors import FileError
 from photoclass_plugin.export.xmp.user_metadata import read_user_metadata
@@ -80,6 +80,8 @@ def _label(models: ActiveModels, file: PhotoFile) -> tuple[Guesses, dict[str, La
 
 def _named_values(file: PhotoFile) -> Iterator[tuple[str, float | None]]:
     for group, vector in file.vectors.items():
+        if group == FRAMES:
+            continue
         numbered = (f"{group}_{at}" for at in range(len(vector)))
         names = numbered if group in NETWORKS else feature_names(group)
         yield from zip(names, (v if v == v else None for v in vector.tolist()), strict=True)

@@ -82,7 +82,7 @@ def test_an_mp4_with_its_index_first(tmp_path, load_bytes, flags):
 
 def test_a_browsers_recording_has_no_index_and_no_length(tmp_path):
     path = write(tmp_path / "a.webm", [s for s in SCENES for _ in range(3)], muxing={"live": "1"})
-    assert len(set(shown(path)) - {None}) >= 3
+    assert shown(path) == [0, 1, 2, 3]
 
 
 def test_damage_anywhere_gives_a_picture_or_a_clear_error(clip, load_bytes):

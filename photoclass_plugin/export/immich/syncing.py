@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass, field
 
 from photoclass_plugin.catalog.assets import Asset, Sent, Writer
+from photoclass_plugin.catalog.schema import Presence
 from photoclass_plugin.export.edits import as_tags, is_marker, read_edits, wanted_tags
 from photoclass_plugin.export.immich import sidecars
 from photoclass_plugin.export.immich.writers import Place
@@ -42,6 +43,8 @@ class Sync:
         asset, place = self.asset, self.place
         if place.by_sidecar:
             self.wanted = place.written
+        elif place.photo.presence == Presence.PAIRED:  # A Live Photo's tags go with its still.
+            self.wanted = set()
         else:
             self.wanted = wanted_tags(
                 photo, self.keywords, {*asset.tags, *place.written}, asset.tags

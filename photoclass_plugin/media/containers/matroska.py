@@ -1,5 +1,6 @@
 """The elements of a Matroska or WebM file."""
 
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -14,6 +15,9 @@ from photoclass_plugin.media.containers.parts import (
 SEGMENT, CLUSTER, INFO, TAGS = map(bytes.fromhex, ("18538067", "1f43b675", "1549a966", "1254c367"))
 _SEEK_HEAD, _SEEK_POSITION = bytes.fromhex("114d9b74"), bytes.fromhex("53ac")
 _DATE, _SIMPLE_TAG, _NAME, _STRING = map(bytes.fromhex, ("4461", "67c8", "45a3", "4487"))
+# Its name and size, and then its time or a checksum.
+_CLUSTER_START = re.compile(re.escape(CLUSTER) + rb".{1,8}?(\xe7[\x81-\x88]|\xbf\x84)", re.S)
+_STEP = 1 << 18
 
 
 def elements(file: BinaryIO, inside: Part | None = None) -> Iterator[Part]:
@@ -52,6 +56,15 @@ def headers(file: BinaryIO) -> Iterator[Part]:
             if offset >= whole.size:
                 raise TruncatedError
             yield next(elements(file, Part(b"", whole.start + offset, whole.size - offset)))
+
+
+def next_cluster(file: BinaryIO, position: int, reach: int) -> int | None:
+    """Where the first one from `position` on starts, for a file without an index."""
+    end = min(file_size(file), position + reach)
+    for start in range(position, end, _STEP):
+        if found := _CLUSTER_START.search(read_at(file, start, min(_STEP + 16, end - start))):
+            return start + found.start()
+    return None
 
 
 def created(file: BinaryIO, info: Part) -> int:

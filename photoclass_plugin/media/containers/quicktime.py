@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from photoclass_plugin.media.containers.boxes import Fields, boxes, find
-from photoclass_plugin.media.containers.parts import Part, TruncatedError, content, read_at
+from photoclass_plugin.media.containers.parts import (
+    Part,
+    TruncatedError,
+    content,
+    file_size,
+    read_at,
+)
 
 _ESSENTIAL = (b"moov", b"moof", b"mdat")
 _TEXT_DATA = b"\0\0\0\1"
@@ -14,6 +20,8 @@ _LONGEST_TEXT = 1 << 16
 
 def require_whole(file: BinaryIO) -> None:
     """Cameras append trailers that are no boxes, so only a box that is needed counts as cut."""
+    if read_at(file, max(0, file_size(file) - 12), 4) == b"mfro":
+        return  # A fragmented file that was finished, and may have thousands of boxes.
     found = list(boxes(file))
     kinds, last = {box.kind for box in found}, found[-1]
     cut = not last.kind and read_at(file, last.start, min(last.size, 8))[4:] in _ESSENTIAL

@@ -10,6 +10,7 @@ import av
 import numpy as np
 
 from photoclass_plugin.errors import ImageError
+from photoclass_plugin.media.containers.matroska import next_cluster
 from photoclass_plugin.media.containers.parts import TruncatedError, file_size
 from photoclass_plugin.media.frame import Frame
 from photoclass_plugin.media.limits import require_memory, require_written_end
@@ -74,6 +75,8 @@ def open_clip(file: BinaryIO, format: str, side: int) -> Iterator["Clip"]:
     options = {"protocol_whitelist": "none", "max_pixels": str(MOST_PIXELS), "threads": "1"}
     if format in ("mp4", "matroska"):  # Their headers say enough without a trial decode.
         options["skip_frame"] = "all"
+    if format == "mp4":  # Or it would visit each fragment of a fragmented file.
+        options["use_mfra_for"] = "pts"
     try:
         with av.open(source, "r", format, options, buffer_size=8192, io_open=_refuse) as container:
             yield Clip(container, format, source, side)
@@ -96,14 +99,14 @@ class Clip:
         self._decoder.options = {"max_pixels": str(MOST_PIXELS)}
         size = self._decoder.width, self._decoder.height
         require_memory(size, _BYTES_A_PIXEL)
-        self._raw_frame_bytes, self._size = 4 * size[0] * size[1], source.size
+        self._raw_frame_bytes = 4 * size[0] * size[1]
         own = float((stream.duration or 0) * stream.time_base)
         self.duration = round(max(0, own or (container.duration or 0) / av.time_base), 3)
         self.pixels_a_second = size[0] * size[1] * float(stream.guessed_rate or 30)
         self.decoded, self._tried, source.total = 0, set[int | None](), 0
         if format == "mp4" and len(stream.index_entries):
             last = stream.index_entries[-1]
-            if last.pos + last.size > self._size:
+            if last.pos + last.size > source.size:
                 raise TruncatedError
             if self._decoder.name != "rawvideo" and last.size > 4:  # A frame starts with a header.
                 head = min(last.size, 64)
@@ -161,17 +164,23 @@ class Clip:
 
     def _seek(self, place: float) -> None:
         """By time where there is an index. Without one, FFmpeg would read up to that time."""
-        container, stream, name = self._container, self._stream, self._format
-        start = stream.start_time or 0
-        if name == "matroska" and place:
-            container.seek(start, stream=stream)  # Has the index read.
-        entries = stream.index_entries
-        reach = float((entries[-1].timestamp - start) * stream.time_base) if len(entries) else 0
-        unindexed = name == "matroska" and not 0 < self.duration < 2 * reach + 20
-        if name.startswith("mpeg") or (unindexed and place):
-            container.seek(int(place * self._size), unsupported_byte_offset=True)
-        else:
-            container.seek(start + int(place * self.duration / stream.time_base), stream=stream)
+        container, stream, source = self._container, self._stream, self._source
+        start, position = stream.start_time or 0, int(place * source.size)
+        if self._format in ("mpegts", "mpeg", "mpegvideo"):
+            container.seek(position, unsupported_byte_offset=True)
+            return
+        if self._format == "matroska":
+            container.seek(start, stream=stream)  # Has any index read, and resets the parser.
+            last = stream.index_entries[-1].pos if len(stream.index_entries) else 0
+            if not self.duration or position > last + _FOR_A_FRAME / 2:
+                cluster = next_cluster(source.file, position, _FOR_A_FRAME // 2) if place else None
+                source.total += (
+                    cluster or min(source.size, position + _FOR_A_FRAME // 2)
+                ) - position
+                if cluster:
+                    container.seek(cluster, unsupported_byte_offset=True)
+                return
+        container.seek(start + int(place * self.duration / stream.time_base), stream=stream)
 
     def _convert(self, frame: Any) -> Timed:
         stretch = float(self._stream.sample_aspect_ratio or 1)
