@@ -99,5 +99,5 @@ def _extract(
     for variant in dict(keys):
         wanted = replace(extractor, groups=tuple(group for v, group in keys if v == variant))
         vectors = wanted.vectors(make_variant(picture, variant))
-        found |= {(variant, group): vector for group, vector in vectors.items()}
+        found |= {(variant, group): vectors[group] for group in wanted.groups}
     return found, Fingerprint.of(picture)

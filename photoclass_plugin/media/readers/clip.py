@@ -75,10 +75,8 @@ def open_clip(file: BinaryIO, format: str, side: int) -> Iterator["Clip"]:
     options = {"protocol_whitelist": "none", "max_pixels": str(MOST_PIXELS), "threads": "1"}
     if format in ("mp4", "matroska"):  # Their headers say enough without a trial decode.
         options["skip_frame"] = "all"
-    if format == "mp4":  # Or it would visit each fragment of a fragmented file.
-        options["use_mfra_for"] = "pts"
     try:
-        with av.open(source, "r", format, options, buffer_size=8192, io_open=_refuse) as container:
+        with av.open(source, "r", format, options, buffer_size=4096, io_open=_refuse) as container:
             yield Clip(container, format, source, side)
     except av.FFmpegError as error:
         raise ImageError(f"damaged or unsupported video: {error.strerror}") from error
@@ -173,10 +171,9 @@ class Clip:
             container.seek(start, stream=stream)  # Has any index read, and resets the parser.
             last = stream.index_entries[-1].pos if len(stream.index_entries) else 0
             if not self.duration or position > last + _FOR_A_FRAME / 2:
-                cluster = next_cluster(source.file, position, _FOR_A_FRAME // 2) if place else None
-                source.total += (
-                    cluster or min(source.size, position + _FOR_A_FRAME // 2)
-                ) - position
+                reach = min(source.size - position, _FOR_A_FRAME // 2) if place else 0
+                cluster = next_cluster(source.file, position, reach)
+                source.total += cluster - position if cluster else reach
                 if cluster:
                     container.seek(cluster, unsupported_byte_offset=True)
                 return
