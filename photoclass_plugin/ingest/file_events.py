@@ -13,12 +13,14 @@ from watchdog.observers import Observer
 
 from photoclass_plugin.errors import cause_of
 from photoclass_plugin.ingest.skipping import Skipper
-from photoclass_plugin.media.formats import is_image
+from photoclass_plugin.media.formats import is_image, is_video, states_no_length
 from photoclass_plugin.paths import Scope, as_folder, as_path, folder_of
 
 QUIET = 0.6
 LONG_QUIET = 60.0
 PATIENCE = 8.0  # A copy may stall this long before what it has written counts as a broken file.
+# Large copies stall for longer, and half an MPEG stream or a WebM can pass for a whole one.
+VIDEO_PATIENCE, STREAM_QUIET = 30.0, 10.0
 
 # Leaving out opening and closing keeps our own reads from filling the kernel's queue.
 WANTED: list[type[events.FileSystemEvent]] = [
@@ -135,10 +137,12 @@ class Settling:
     def is_settled(self, path: str, stamp: str) -> bool:
         wait = self._earlier.get(path)
         if wait is None or wait.stamp != stamp:
-            if not stamp.startswith("xmp") and _long_untouched(path):
+            is_sidecar = stamp.startswith("xmp")
+            if not is_sidecar and _long_untouched(path):
                 return True
             self._on_arrival(path)
-            wait = _Wait(stamp, time.monotonic() + QUIET)
+            quiet = STREAM_QUIET if states_no_length(path) and not is_sidecar else QUIET
+            wait = _Wait(stamp, time.monotonic() + quiet)
         if time.monotonic() >= wait.until:
             return True
         self._waits[path] = wait
@@ -149,7 +153,8 @@ class Settling:
         wait = self._earlier.get(path)
         if wait is None or wait.stalled:
             return False
-        self._waits[path] = _Wait(wait.stamp, time.monotonic() + PATIENCE, stalled=True)
+        patience = VIDEO_PATIENCE if is_video(path) else PATIENCE
+        self._waits[path] = _Wait(wait.stamp, time.monotonic() + patience, stalled=True)
         return True
 
     def due_folders(self) -> set[str]:

@@ -8,10 +8,8 @@ RAW_SUFFIXES = frozenset(
     | {".mef", ".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl"}
     | {".sr2", ".srf", ".srw"}
 )
-VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".avi", ".mkv", ".webm", ".wmv"}
-    | {".mts", ".m2ts", ".m2t", ".mpg", ".mpeg", ".mpe"}
-)
+_STREAMS = frozenset({".mts", ".m2ts", ".m2t", ".mpg", ".mpeg", ".mpe", ".webm"})
+VIDEO_SUFFIXES = _STREAMS | {".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".avi", ".mkv", ".wmv"}
 SUFFIXES = (
     RAW_SUFFIXES
     | VIDEO_SUFFIXES
@@ -61,6 +59,10 @@ def is_image(name: str) -> bool:
 
 def is_video(name: str) -> bool:
     return _suffix(name) in VIDEO_SUFFIXES
+
+
+def states_no_length(name: str) -> bool:
+    return _suffix(name) in _STREAMS
 
 
 def is_raw(name: str) -> bool:

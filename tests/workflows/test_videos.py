@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from photoclass_plugin.media.containers.boxes import XMP_UUID, box
+from photoclass_plugin.media.files import hash_file
 from tests.clips import APPLE_DATE, APPLE_ID, put_clip, put_live_still
 from tests.looking import keywords, labels, names, sidecar, snapshot
 from tests.pictures import put
@@ -201,3 +202,16 @@ def test_a_real_live_photo(library, photos, shared):
         shutil.copy(file, photos)
     library.scan(photos)
     assert names(library) == names(library, "type:live") == ["IMG_7943.HEIC"]
+
+
+def test_identical_means_every_byte_although_the_hash_takes_samples(library, photos, tmp_path):
+    data = put_clip(tmp_path / "a.mp4", "outdoor").read_bytes() + box(b"free", bytes(20 << 20))
+    for name in ("a.mp4", "b.mp4"):
+        (photos / name).write_bytes(data)
+    (photos / "c.mp4").write_bytes(data[: 1 << 20] + b"x" + data[(1 << 20) + 1 :])
+    assert hash_file(photos / "a.mp4") == hash_file(photos / "c.mp4")
+    library.scan(photos)
+    groups = [
+        (each.kind, sorted(Path(p).name for p in each.paths)) for each in library.duplicates()
+    ]
+    assert groups == [("identical", ["a.mp4", "b.mp4"])]

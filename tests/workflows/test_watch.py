@@ -20,6 +20,7 @@ from photoclass_plugin import Library
 from photoclass_plugin.export.xmp.files import delay as sidecar_delay
 from photoclass_plugin.ingest import file_events
 from photoclass_plugin.workflows import watch as watching
+from tests.clips import put_clip
 from tests.looking import edit, eventually, keywords, labels, names, run, sidecar
 from tests.pictures import jpeg, put
 
@@ -244,3 +245,21 @@ def test_skipped_folders_take_no_inotify_watch(library, photos, configure, tmp_p
         photo = put(photos / "kept/x/a.jpg", "outdoor")
         eventually(lambda: keywords(photo))
         assert watches() == [8]
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mts"])
+def test_a_video_copied_slowly_is_read_once_it_is_whole(
+    library, photos, tmp_path, monkeypatch, suffix
+):
+    monkeypatch.setattr(file_events, "STREAM_QUIET", 4.0)
+    data = put_clip(tmp_path / f"a.{suffix}", "outdoor", seconds=6).read_bytes()
+    clip, half = photos / f"a.{suffix}", len(data) // 384 * 192  # Between two packets.
+    with watching_in_a_thread(photos) as reports, clip.open("wb", 0) as copy:
+        copy.write(data[:half])
+        time.sleep(2)
+        copy.write(data[half:])
+        eventually(lambda: keywords(clip) == OUTDOOR)
+        assert [round(result.duration) for result in library.search()] == [6]
+        eventually(lambda: any(report.classified for report in reports))
+    assert sum(report.classified for report in reports) == 1
+    assert not any(report.failed for report in reports)
