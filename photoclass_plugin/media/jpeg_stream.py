@@ -1,9 +1,11 @@
 """One JPEG stream, be it a file or embedded in one: where it ends, and decoding all or part."""
 
 import re
+import threading
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import product
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -20,16 +22,23 @@ _EMPTY_SEGMENT = re.compile(rb"\xff[\xe0\xee](?=\0[\x06-\x0d](?:JFIF|Adobe))")
 _NOISE = bytes(167 * n % 255 for n in range(1, 65))  # any bits that hold no marker
 _READ_AHEAD = bytes(16)  # libjpeg fetches a few bytes more than it decodes
 _CHUNK = 1 << 17
+_PILLOW_LIMIT = threading.Lock()
+_ALL_DETAIL = bytes([1, 63, 0])  # ends a scan's header: every bit of coefficients 1 to 63
+
+
+class Scan(NamedTuple):
+    start: int
+    header: bytes
+    end: int
 
 
 class JpegStream:
     def __init__(self, data: bytes) -> None:
         try:
-            self.header, self._start = _open(data)
+            self.header, self._start = _header(data)
         except (OSError, SyntaxError):  # Pillow trips on these, so they are made comments.
             data = _EMPTY_SEGMENT.sub(b"\xff\xfe", data, count=2)
-            data = data.replace(b"Exif\0\0", b"Exit\0\0", 1)  # And on a malformed resolution.
-            self.header, self._start = _open(data)
+            self.header, self._start = _header(data)
         self.data = data
         self.size: Size = self.header.size
         self._end = _next_marker(data, self._start)
@@ -45,30 +54,31 @@ class JpegStream:
         """All that decides the pixels, and no metadata."""
         return self.size, self.header.quantization, self.data[self._start : self._scans()[1]]
 
-    def _scans(self) -> tuple[list[bytes], int]:
-        """The header of each scan, and where the last one ends."""
+    def _scans(self) -> tuple[list[Scan], int]:
+        """Each scan, and where the last segment ends."""
         first = self.data.rfind(START_OF_SCAN, 0, self._start)
-        headers, at = [self.data[first + 4 : self._start]], self._end
+        scans, at = [Scan(first, self.data[first + 4 : self._start], self._end)], self._end
         while not self.single_scan and not _LAST_SEGMENT.match(self.data, at):
-            length = int.from_bytes(self.data[at + 2 : at + 4])
-            if self.data.startswith(START_OF_SCAN, at):
-                headers.append(self.data[at + 4 : at + 2 + length])
-            at = _next_marker(self.data, at + 2 + length)
-        return headers, at
+            body = at + 2 + int.from_bytes(self.data[at + 2 : at + 4])
+            start, at = at, _next_marker(self.data, body)
+            if self.data.startswith(START_OF_SCAN, start):
+                scans.append(Scan(start, self.data[start + 4 : body], at))
+        return scans, at
 
     def decode(self, side: int) -> np.ndarray:
         """Grey, RGB or CMYK, decoded at the smallest scale that still covers `side`."""
         size = fitted(self.size, side)
         scale = max(s for s in (1, 2, 4, 8) if s == 1 or max(self.size) >= s * side)
         require_memory(self.size, 4 / scale**2 + self._coefficient_bytes(), 2 * len(self.data))
-        return shrink(_decoded(self._checked_data(), size), size)
+        eighth = all(whole >= 8 * part for whole, part in zip(self.size, size, strict=True))
+        return shrink(_decoded(self._checked_data(eighth), size), size)
 
     def top_rows(self) -> Iterator[tuple[np.ndarray, float, float]]:
         """Decodes a single RGB scan at an eighth of its size, a little further at each step.
 
         Yields the RGBX rows so far, their share of the height, and the share of the bytes used.
         """
-        image = JpegImageFile(BytesIO(self.data))
+        image = _Jpeg(BytesIO(self.data))
         image.draft(None, (1, 1))
         canvas = np.zeros((image.height, image.width, 4), np.uint8)
         target = Image.frombuffer("RGBX", image.size, canvas, "raw", "RGBX", 0, 1)
@@ -95,21 +105,40 @@ class JpegStream:
         samples = [across * down for _, across, down, _ in self.header.layer]
         return 2 * sum(samples) / max(samples)
 
-    def _checked_data(self) -> bytes:
-        headers, end = self._scans()
+    def _checked_data(self, eighth: bool) -> bytes:
+        scans, end = self._scans()
         data: bytes | memoryview = memoryview(self.data)[:end]
         if not self.data.startswith(END, end):
-            data = self._whole_without_end_marker(self.data[:end], headers)
+            data = self._whole_without_end_marker(self.data[:end], scans)
+        elif eighth and self.header.info.get("progressive"):
+            data = b"".join(self._without_detail(scans, end))
         # At a marker libjpeg paints what is missing grey. Given none, it runs out of data unless
         # the whole picture is there.
         return b"".join((data, _READ_AHEAD if self.single_scan else END))
 
-    def _whole_without_end_marker(self, data: bytes, headers: list[bytes]) -> bytes:
+    def _without_detail(self, scans: list[Scan], end: int) -> Iterator[bytes]:
+        """At an eighth, a block of full resolution is one pixel, so only its mean is needed.
+
+        One empty scan stands for those left out, or libjpeg would smooth the blocks.
+        """
+        most = max(across * down for _, across, down, _ in self.header.layer)
+        full = {name for name, across, down, _ in self.header.layer if across * down == most}
+        kept, emptied = 0, set()
+        for start, header, scan_end in scans:
+            if len(header) == 6 and header[1] in full and header[3]:
+                yield self.data[kept:start]
+                if header[1] not in emptied:
+                    yield self.data[start : start + 7] + _ALL_DETAIL
+                kept = scan_end
+                emptied.add(header[1])
+        yield self.data[kept:end]
+
+    def _whole_without_end_marker(self, data: bytes, scans: list[Scan]) -> bytes:
         """It is whole if no scan is missing, and if further bytes would change no pixel."""
         data = data[: len(data.rstrip(b"\0")) + 2]  # More zeros than that were never written.
         data += b"\0" * data.endswith(b"\xff")
         finished = set()
-        for header in filter(lambda header: len(header) > 5, headers):
+        for header in (scan.header for scan in scans if len(scan.header) > 5):
             first, last, bits = header[-3:] if self.header.info.get("progressive") else (0, 63, 0)
             if bits & 15 == 0:  # This scan holds the lowest bit of its coefficients.
                 finished |= set(product(header[1:-3:2], range(first, last + 1)))
@@ -121,11 +150,26 @@ class JpegStream:
         return data
 
 
-def _open(data: bytes) -> tuple[JpegImageFile, int]:
+class _Jpeg(JpegImageFile):
+    def __init__(self, stream: BytesIO) -> None:
+        """Pillow refuses a 200 MP phone photo by its size, though it is decoded far smaller."""
+        with _PILLOW_LIMIT:
+            limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+            try:
+                super().__init__(stream)
+            finally:
+                Image.MAX_IMAGE_PIXELS = limit
+
+    def getexif(self) -> Image.Exif:
+        """Opening reads this for the resolution, and fails on some broken EXIF."""
+        return Image.Exif()
+
+
+def _header(data: bytes) -> tuple[JpegImageFile, int]:
     """The header, and where the first scan's data starts."""
     stream = BytesIO(data)
     try:
-        header = JpegImageFile(stream)
+        header = _Jpeg(stream)
     except (OSError, SyntaxError):
         if stream.tell() >= len(data):
             raise TruncatedError from None
@@ -134,7 +178,7 @@ def _open(data: bytes) -> tuple[JpegImageFile, int]:
 
 
 def _decoded(data: bytes, size: Size | None = None) -> JpegImageFile:
-    image = JpegImageFile(BytesIO(data))
+    image = _Jpeg(BytesIO(data))
     image.draft(None, size)
     image.decodermaxblock = len(data)  # Arithmetic decoding can't pause for more.
     try:

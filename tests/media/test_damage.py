@@ -105,6 +105,23 @@ def test_a_jpeg_cut_at_a_marker_or_near_its_end_is_refused(options, load_bytes):
             load_bytes(data[:end])
 
 
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+@settings(max_examples=12)
+@given(
+    size=st.tuples(st.integers(150, 420), st.integers(150, 420)),
+    subsampling=st.integers(0, 2),
+    restarts=st.integers(0, 1),
+)
+def test_leaving_out_progressive_scans_changes_no_pixel(mode, size, subsampling, restarts):
+    options = {"subsampling": subsampling, "restart_marker_rows": restarts}
+    image = scene(size=size).convert(mode)
+    baseline, progressive = (
+        JpegStream(encoded(image, "JPEG", progressive=each, **options)).decode(30)
+        for each in (False, True)
+    )
+    assert (baseline == progressive).all()
+
+
 @pytest.mark.parametrize("segment", [b"\xe0\0\7JFIF\0", b"\xee\0\7Adobe"], ids=["JFIF", "Adobe"])
 def test_an_empty_segment_is_passed_over(segment, load_bytes):
     data = encoded(scene(size=(64, 48)), "JPEG")
