@@ -15,6 +15,7 @@ from tests.pictures import put
 from tests.workflows import killing
 
 LAYOUTS = ["one sidecar", "two sidecars", "embedded"]
+COMMANDS = ["scan", "label", "undo"]
 # The time of an answer, the checksum that covers it, and in a JPEG the packet's length.
 TIMED = re.compile(
     rb"(?s)answered_at[^ ]* [\d.]+|Seal[^>]*>\w{32}|..(?=http://ns.adobe.com/xap/1.0/\0)"
@@ -52,8 +53,8 @@ def test_kill_9(layout, configure, home, photos, tmp_path, program, pytestconfig
         return steps.value, time.monotonic() - started
 
     rng = random.Random(layout)
-    kills = -(-pytestconfig.getoption("--kills") // (len(LAYOUTS) * len(killing.COMMANDS)))
-    for command in killing.COMMANDS:
+    kills = -(-pytestconfig.getoption("--kills") // (len(LAYOUTS) * len(COMMANDS)))
+    for command in COMMANDS:
         stage = tmp_path / f"before {command}"
         for folder in (photos, home):
             shutil.copytree(folder, stage / folder.name)
