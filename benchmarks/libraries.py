@@ -16,6 +16,7 @@ from PIL import Image
 from photoclass_plugin import Library
 from photoclass_plugin.encoders.extraction import group_version
 from photoclass_plugin.media.sidecar_names import sidecar_stamp
+from photoclass_plugin.vocabulary import vocabulary
 
 SEEDS = 48
 PER_FOLDER = 250
@@ -52,7 +53,7 @@ def large_library(folder: Path, count: int, files: bool = True, words: bool = Fa
     """A home whose catalog has `count` photos, in folder/photos. It is reused if it is there.
 
     A few pictures are really scanned. The rest are hard links to them, each with its own row,
-    made-up labels (6% under review) and its own vector.
+    made-up labels (6% under review), three subjects (a quarter only suggested) and its own vector.
     """
     home, photos = folder / "home", folder / "photos"
     if (folder / "ready").exists():
@@ -82,7 +83,7 @@ def _add_photos(db: sqlite3.Connection, seeds: list[Path], ids: range, files: bo
     originals = db.execute(f"{known} WHERE c.id = content_id AND c.id <= {SEEDS}").fetchall()
     (model,) = db.execute("SELECT model FROM predictions LIMIT 1").fetchone()
     class_ids = dict(db.execute("SELECT name, id FROM classes"))
-    contents, photos, labels = [], [], []
+    words, contents, photos, labels = _subject_ids(db), [], [], []
     for at in ids:
         _, stamp, classified_by, size, fingerprint = originals[at % SEEDS]
         taken = str(datetime(2005, 1, 1) + timedelta(minutes=10 * at))
@@ -103,7 +104,14 @@ def _add_photos(db: sqlite3.Connection, seeds: list[Path], ids: range, files: bo
             _label(at, class_ids, model, "photo", 1.0, True, ("photo", "graphic", "text"))
         )
         labels.append(_label(at, class_ids, model, scene, vote, sure, SCENES))
-    db.executemany("INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", contents)
+        for word in {words[int(len(words) * share**3)] for share in rng.random(3)}:
+            vote = round(rng.uniform(0.6, 1), 3)
+            labels.append((at, word, vote, vote > 0.7, model, None))
+    db.executemany(
+        "INSERT INTO contents (id, sha256, size, width, height, taken, fingerprint, live_id)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, '')",
+        contents,
+    )
     db.executemany(
         "INSERT INTO photos (id, folder, name, stamp, content_id, taken, classified_by, "
         "sidecar_stamp, presence) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'present')",
@@ -115,6 +123,15 @@ def _add_photos(db: sqlite3.Connection, seeds: list[Path], ids: range, files: bo
         ((*row[:2], "accepted" if row[3] else "review", row[2]) for row in labels),
     )
     _add_vectors(db, ids, rng)
+
+
+def _subject_ids(db: sqlite3.Connection) -> list[int]:
+    db.execute("INSERT OR IGNORE INTO facets (name, multiple) VALUES ('subject', 1)")
+    (facet,) = db.execute("SELECT id FROM facets WHERE multiple").fetchone()
+    rows = [(facet, word) for word in ("", *vocabulary())]
+    db.executemany("INSERT OR IGNORE INTO classes (facet_id, name) VALUES (?, ?)", rows)
+    ids = dict(db.execute("SELECT name, id FROM classes WHERE facet_id = ?", [facet]))
+    return [ids[word] for word in dict.fromkeys(("dog", *vocabulary()))]
 
 
 def _label(at, class_ids, model, name, vote, sure, classes) -> tuple:

@@ -1,10 +1,11 @@
-"""Times the review page in Chromium, against a real `photoclass review`.
+"""Times the page in Chromium, against a real `photoclass review`.
 
     python benchmarks/page.py HOME
 
 Each time runs from the key press, or from the start of loading the page, to the first frame in
 which every picture on screen is there. "Cold" is with no thumbnail made yet, and "warm" with
-thumbnails in photoclass's cache and none in the browser's. Answers given here are undone.
+thumbnails in photoclass's cache and none in the browser's. The server's CPU time in that span
+includes its workers, and is less disturbed by other programs. Answers given here are undone.
 """
 
 import os
@@ -14,8 +15,10 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 from timing import COMMAND, table
 
@@ -27,19 +30,32 @@ FLAGS = [
     *("--disable-background-networking", "--disable-component-update"),
 ]
 WINDOW = {"width": 1280, "height": 800}
+DENSITY = 2
 PRESSES = 30
 PAUSE_MS = 500  # Two answers a second is as fast as anyone can look.
 TIMES = 3
 
+VIEWS = {
+    "home": "#shelves .frame",
+    "browse": "#tiles .frame",
+    "browse?q=dog": "#tiles .frame",
+    "queue": "#stage .frame",
+    "grid": "#sheet .frame",
+    "suggestions": "#suggested .frame",
+    "cleanup": "#clutter .frame",
+    "facets": "#own-subjects-title",
+    "status": "#plot svg",
+}
+
 # Resolves to when new elements matched the selector, and to when their pictures were there too.
 WATCH = """window.watch = async (selector) => {
   const frame = () => new Promise(requestAnimationFrame);
-  const all = () => [...document.querySelectorAll(selector)];
+  const all = () => [...document.querySelectorAll(selector)].filter((n) => n.checkVisibility());
   const old = new Set(all());
   while (all().every((node) => old.has(node))) await frame();
   const laidOut = performance.now();
   const inSight = all().filter((node) => node.getBoundingClientRect().top < innerHeight);
-  await Promise.all(inSight.map((node) => node.decode?.()));
+  await Promise.all(inSight.map((node) => node.loaded));
   await frame();
   return [laidOut, performance.now()];
 };
@@ -49,34 +65,25 @@ addEventListener("keydown", (event) => (window.pressed = event.timeStamp), true)
 def measure(home: Path) -> dict[str, float]:
     """Seconds, as medians unless the name says otherwise."""
     place, found = Home.locate(home), {}
-    with sync_playwright() as driver, _served(home) as address:
+    with sync_playwright() as driver, _served(home) as (address, server):
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
 
-        def opening(view: str, selector: str, cold: bool = False) -> list[float]:
-            taken = []
-            for _ in range(TIMES):
-                if cold:
-                    shutil.rmtree(place.cache / "thumbnails", ignore_errors=True)
-                with _opened(browser, address + view, selector) as (_, seconds):
-                    taken.append(seconds)
-            return [statistics.median(column) for column in zip(*taken, strict=True)]
+        def opening(view: str, cold: bool) -> list[float]:
+            if cold:
+                shutil.rmtree(place.cache / "thumbnails", ignore_errors=True)
+            with _opened(browser, server, f"{address}#{view}", VIEWS[view]) as (_, *seconds):
+                return seconds
 
-        shutil.rmtree(place.cache / "thumbnails", ignore_errors=True)
-        with _opened(browser, address + "#queue", "#stage img") as (page, seconds):
-            found["first queue photo, just after start-up"] = seconds[1]
+        found["queue, just after start-up"] = opening("queue", cold=True)[0]
+        for view, (state, cold) in product(VIEWS, {"cold": True, "warm": False}.items()):
+            runs = zip(*(opening(view, cold) for _ in range(TIMES)), strict=True)
+            name = f"{view}, {state}"
+            found[name], found[f"{name}: the server's CPU"] = map(statistics.median, runs)
+        with _opened(browser, server, address + "#queue", VIEWS["queue"]) as (page, *_):
             presses = _answering(page)
         found["key press to next photo"] = statistics.median(presses)
         found[f"key press to next photo, slowest of {len(presses)}"] = max(presses)
-        found["first queue photo, cold"] = opening("#queue", "#stage img", cold=True)[1]
-        for name, view, tiles in (
-            ("first review grid", "#grid", "#sheet-tiles img"),
-            ("first browse grid", "#browse", "#tiles img"),
-        ):
-            found[f"{name}, laid out"], found[f"{name}, cold"] = opening(view, tiles, cold=True)
-            found[f"{name}, warm"] = opening(view, tiles)[1]
-        found["status view"] = opening("#status", "#classes table")[1]
-        found["status view with its plot"] = opening("#status", "#plot svg")[1]
-        with _opened(browser, address + "#browse", "#tiles img") as (page, _):
+        with _opened(browser, server, address + "#browse", VIEWS["browse"]) as (page, *_):
             found |= _searching(page, load_config(place.config_file).words.enabled)
     return found
 
@@ -85,7 +92,8 @@ def _answering(page: Page) -> list[float]:
     page.wait_for_timeout(2 * PAUSE_MS)
     taken = []
     for _ in range(min(PRESSES, int(page.inner_text("#queue-size").replace(",", "")) // 2)):
-        taken.append(_after_key(page, "1", "#stage img")[1])
+        expect(page.locator(".choice").first).to_be_enabled(timeout=60_000)
+        taken.append(_after_key(page, "1", VIEWS["queue"])[1])
         page.wait_for_timeout(PAUSE_MS)
     for _ in taken:
         page.keyboard.press("u")
@@ -98,7 +106,7 @@ def _searching(page: Page, words: bool) -> dict[str, float]:
 
     def search(text: str) -> float:
         page.wait_for_timeout(4 * PAUSE_MS)
-        page.fill("#browse .search input", text)
+        page.fill("#view-browse .search input", text)
         return _after_key(page, "Enter", "#tiles li")[0]
 
     def similar() -> float:
@@ -123,22 +131,29 @@ def _after_key(page: Page, key: str, selector: str) -> list[float]:
 
 
 @contextmanager
-def _opened(browser: Browser, address: str, selector: str) -> Iterator[tuple[Page, list[float]]]:
-    with browser.new_context(viewport=WINDOW) as context:
+def _opened(
+    browser: Browser, server: psutil.Process, address: str, selector: str
+) -> Iterator[tuple[Page, float, float]]:
+    with browser.new_context(viewport=WINDOW, device_scale_factor=DENSITY) as context:
         page = context.new_page()
         page.add_init_script(f"{WATCH}; window.shown = watch({selector!r})")
         page.wait_for_timeout(2 * PAUSE_MS)  # A new tab's own start is not the page's.
+        before = _cpu_seconds(server)
         page.goto(address, wait_until="commit")
-        yield page, [time / 1000 for time in page.evaluate("shown")]
+        yield page, page.evaluate("shown")[1] / 1000, _cpu_seconds(server) - before
+
+
+def _cpu_seconds(server: psutil.Process) -> float:
+    return sum(sum(each.cpu_times()[:4]) for each in (server, *server.children(recursive=True)))
 
 
 @contextmanager
-def _served(home: Path) -> Iterator[str]:
+def _served(home: Path) -> Iterator[tuple[str, psutil.Process]]:
     environment = os.environ | {"PHOTOCLASS_HOME": str(home)}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
     with subprocess.Popen([*COMMAND, "review", "--no-browser"], env=environment, **pipes) as server:
         try:
-            yield server.stdout.readline().strip()
+            yield server.stdout.readline().strip(), psutil.Process(server.pid)
         finally:
             server.terminate()
 

@@ -5,7 +5,13 @@ from collections.abc import Iterable
 
 
 class PhotoclassError(Exception):
-    """The job could not run. The text names the cause and what to do."""
+    """The job could not run. The text names the cause and what to do.
+
+    A second argument is advice on commands and settings, which the page leaves out.
+    """
+
+    def __str__(self) -> str:
+        return " ".join(map(str, self.args))
 
 
 class FileError(PhotoclassError):
@@ -27,6 +33,11 @@ class NoSidecarError(XmpError):
 def cause_of(error: BaseException) -> str:
     """The reason alone, without the number and path that an OSError prints."""
     return (error.strerror if isinstance(error, OSError) else None) or str(error)
+
+
+def brief(error: BaseException) -> str:
+    """The cause, without advice that is meant for a terminal."""
+    return str(error.args[0]) if isinstance(error, PhotoclassError) else cause_of(error)
 
 
 def nearest(given: str, valid: Iterable[str], most: int = 1) -> str:

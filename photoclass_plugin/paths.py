@@ -25,6 +25,13 @@ def folder_of(path: str | os.PathLike[str]) -> str:
     return as_folder(os.path.dirname(path))
 
 
+def shared_folder(folders: Iterable[str]) -> str:
+    """The deepest folder that holds them all. Empty for none, or for several drives."""
+    with suppress(ValueError):
+        return as_folder(os.path.commonpath(list(folders)))
+    return ""
+
+
 def real_path(path: str | os.PathLike[str]) -> str:
     """As the catalog spells it: links among the folders are resolved, a linked file is not."""
     path = os.path.expanduser(path)

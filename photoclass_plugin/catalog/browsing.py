@@ -23,19 +23,21 @@ _SUREST = (
     .where(IS_PRESENT)
     .order_by(labels.c.confidence.desc(), labels.c.photo_id.desc())
 )
-_CANDIDATES = _SUREST.with_only_columns(photos.c.id, photos.c.content_id).limit(CANDIDATES)
+# Copies, and the shots of one burst, would make the same cover.
+_MOMENT = func.coalesce(func.substr(photos.c.taken, 1, 16), photos.c.content_id).label("moment")
+_CANDIDATES = _SUREST.with_only_columns(photos.c.id, _MOMENT).limit(CANDIDATES)
 
 
 def covers(db: Db) -> dict[tuple[str, str], int]:
     """The rarest class chooses first, so that `animal` need not show the cover of `dog`."""
-    known, used, found = Classes(db), set[int](), dict[tuple[str, str], int]()
+    known, used, found = Classes(db), set[object](), dict[tuple[str, str], int]()
     counts = stored.counts(db, known)
     # The model's surest is the most typical. An answer says only that the thing is in there.
     for key, name, state in sorted(counts, key=lambda at: (at[2] != State.ACCEPTED, counts[at])):
         if name and state != State.REVIEW and (key, name) not in found:
             rows = db.execute(_CANDIDATES, {"class_id": known.find(key, name), "state": state})
-            if best := min(rows, key=lambda row: row.content_id in used, default=None):
-                used.add(best.content_id)
+            if best := min(rows, key=lambda row: row.moment in used, default=None):
+                used.add(best.moment)
                 found[key, name] = best.id
     return found
 

@@ -16,10 +16,11 @@ def parse_class(text: str, facets: Sequence[Facet]) -> HasClass:
             return found
         classes = dict.fromkeys(each for facet in facets for each in facet.classes)
         raise PhotoclassError(
-            f"Unknown class {wanted!r}.{_nearest(wanted, list(classes))} Choose from:"
-            f" {', '.join(classes)}, or the subjects that `photoclass facets subject` lists."
+            f"Unknown class {wanted!r}.{_nearest(wanted, list(classes))}",
+            f"Choose from: {', '.join(classes)}, or the subjects that"
+            " `photoclass facets subject` lists."
             f' To search by any words, as in about:"{wanted}", run `pip install ".[words]"` in the'
-            " photoclass checkout and put `enabled = true` under [words] in the config."
+            " photoclass checkout and put `enabled = true` under [words] in the config.",
         )
     if facet := facet_named(name, facets):
         if wanted.casefold() == NONE:
@@ -48,8 +49,8 @@ def parse_subject(typed: str, facets: Sequence[Facet]) -> HasClass:
     if found := find_class(typed, own):
         return found
     raise PhotoclassError(
-        f"Unknown subject {typed!r}.{_nearest(typed, [facet.classes[0] for facet in own])}"
-        " `photoclass facets subject` lists them, and `photoclass facets add` adds one of your own."
+        f"Unknown subject {typed!r}.{_nearest(typed, [facet.classes[0] for facet in own])}",
+        "`photoclass facets subject` lists them, and `photoclass facets add` adds one of your own.",
     )
 
 

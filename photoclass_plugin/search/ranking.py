@@ -82,9 +82,10 @@ class Ranking:
 
         if not self.config.words.enabled:
             raise PhotoclassError(
-                'Search by words is off. Run `pip install ".[words]"` in the photoclass checkout,'
+                "Search by words is off.",
+                'Run `pip install ".[words]"` in the photoclass checkout,'
                 f" put `enabled = true` under [words] in {self.home.config_file}, and run"
-                " `photoclass scan`. That downloads an 813 MB network once."
+                " `photoclass scan`. That downloads an 813 MB network once.",
             )
         graph = prepare(SIGLIP_TEXT, self.config.words.network_folder)
         return self.workers.submit(encode_texts, graph, [text]).result()[

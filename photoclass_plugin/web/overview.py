@@ -1,14 +1,13 @@
-"""The library's state, and what acts on all of it: learning, thresholds and new facets."""
+"""The library's state, and what acts on all of it: learning and thresholds."""
 
 from collections.abc import Callable
 from typing import Any
 
 from flask import Blueprint
-from pydantic import Field
 
 from photoclass_plugin.api import Library
 from photoclass_plugin.reports import Learning, Report
-from photoclass_plugin.web.messages import Request, readable, unwritten
+from photoclass_plugin.web.messages import Request, readable, rounds_json, unwritten
 from photoclass_plugin.web.session import session
 
 routes = Blueprint("overview", __name__)
@@ -16,12 +15,6 @@ routes = Blueprint("overview", __name__)
 
 class ForFacet(Request):
     facet: str
-
-
-class NewFacet(ForFacet):
-    classes: list[tuple[str, str]] = Field(max_length=100)
-    """Each name with its description, which may be empty."""
-    by_words: bool
 
 
 @routes.get("/status")
@@ -65,25 +58,8 @@ def start_afresh() -> dict[str, Any]:
     return _move_threshold(Library.restart_spot_checks)
 
 
-@routes.post("/facets")
-def new_facet() -> dict[str, Any]:
-    asked = NewFacet.received()
-    classes = [(name.strip(), words.strip()) for name, words in asked.classes]
-    words = asked.by_words and ({name: words for name, words in classes if words} or True)
-
-    def work(library: Library) -> dict[str, Any]:
-        library.add_facet(asked.facet.strip(), [name for name, _ in classes], words)
-        return {}
-
-    return session().run(asked.key, work)
-
-
 def _change_models(change: Callable[[Library], Learning]) -> dict[str, Any]:
-    def work(library: Library) -> dict[str, Any]:
-        done = change(library)
-        return {"rounds": [vars(each) for each in done.rounds], "warning": unwritten(done.report)}
-
-    return session().run(Request.received().key, work)
+    return session().run(Request.received().key, lambda library: rounds_json(change(library)))
 
 
 def _move_threshold(move: Callable[[Library, str], Report]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from photoclass_plugin.api import Library
 from photoclass_plugin.records import NONE
 from photoclass_plugin.reports import Question, Queue, Receipt
 from photoclass_plugin.web import messages
-from photoclass_plugin.web.messages import Message, PhotoId, Request, SearchText
+from photoclass_plugin.web.messages import Message, PhotoId, Request, SearchText, Selection
 from photoclass_plugin.web.session import session
 
 routes = Blueprint("reviewing", __name__)
@@ -27,16 +27,15 @@ class SpotCheckRequest(Message):
     limit: int = Field(ge=1, le=100)
 
 
+class SuggestionsRequest(Message):
+    word: str = Field(max_length=100)
+    limit: int = Field(ge=1, le=100)
+    shown: tuple[PhotoId, ...] = ()
+
+
 class Answers(Request):
-    facet: str
-    photos: dict[str, list[PhotoId]]
-    """By class."""
-
-
-class AnswerForAll(Request):
-    facet: str
-    answer: str
-    search: SearchText
+    photos: dict[str, Selection]
+    """By label, as FACET:CLASS, subject:WORD or ^subject:WORD."""
 
 
 class Check(Request):
@@ -74,18 +73,17 @@ def draw() -> dict[str, Any]:
     return {"questions": _questions_json(drawn)}
 
 
+@routes.post("/suggestions")
+def suggestions() -> dict[str, Any]:
+    asked = SuggestionsRequest.received()
+    found = session().library.suggestions(asked.word, limit=asked.limit, shown=asked.shown)
+    return {"photos": messages.photos_json(found)}
+
+
 @routes.post("/answer")
 def answer() -> dict[str, Any]:
     asked = Answers.received()
-    by_label = {f"{asked.facet}:{name}": ids for name, ids in asked.photos.items()}
-    return _undoable(asked, lambda library: library.answer(by_label))
-
-
-@routes.post("/answer-all")
-def answer_all() -> dict[str, Any]:
-    asked = AnswerForAll.received()
-    label = f"{asked.facet}:{asked.answer}"
-    return _undoable(asked, lambda library: library.answer({label: library.ids(asked.search)}))
+    return _undoable(asked, lambda library: library.answer(asked.photos, exact=True))
 
 
 @routes.post("/check")
@@ -99,10 +97,13 @@ def check() -> dict[str, Any]:
 @routes.post("/undo")
 def undo() -> dict[str, Any]:
     asked, here = Undo.received(), session()
-    return here.run(
-        asked.key,
-        lambda library: {"warning": messages.unwritten(library.withdraw(here.recall(asked.entry)))},
-    )
+
+    def work(library: Library) -> dict[str, Any]:
+        with here.withdrawing(asked.entry) as receipt:
+            report = library.withdraw(receipt)
+        return {"notes": report.notes, "warning": messages.unwritten(report)}
+
+    return here.run(asked.key, work)
 
 
 def _questions_json(questions: Sequence[Question]) -> list[dict[str, Any]]:
@@ -127,6 +128,11 @@ def _undoable(asked: Request, give: Callable[[Library], Receipt]) -> dict[str, A
 
     def work(library: Library) -> dict[str, Any]:
         here.remember(asked.key, receipt := give(library))
-        return {"count": receipt.report.relabelled, "warning": messages.unwritten(receipt.report)}
+        return {
+            "count": receipt.report.relabelled,
+            "inapplicable": receipt.inapplicable,
+            "copies": receipt.copies,
+            "warning": messages.unwritten(receipt.report),
+        }
 
     return here.run(asked.key, work)

@@ -32,6 +32,8 @@ LOOPBACK = "127.0.0.1"
 STEADY_PORTS = range(10_240, 32_768)  # Below those that systems lend to outgoing connections.
 THREADS = 12  # A browser opens six connections, and most of them wait for thumbnails.
 MAX_REQUEST_BYTES = 8 << 20
+SNAPS = ("/snap/bin", "/var/lib/snapd/snap/bin")
+OPENING_SECONDS = 120  # The private file is removed after this.
 
 
 class Page:
@@ -41,8 +43,17 @@ class Page:
 
     def open_browser(self) -> None:
         """Goes through a private file, because any local user can read a command line."""
-        folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="photoclass-"))
-        file, target = Path(folder, "open.html"), html.escape(self.address)
+        # A Snap has a temporary folder of its own, and can read only what is visible in the home.
+        place = (
+            Path.home()
+            if any(map(os.path.isdir, SNAPS)) and os.access(Path.home(), os.W_OK)
+            else None
+        )
+        folder = tempfile.TemporaryDirectory(prefix="photoclass-", dir=place)
+        self._cleanup.callback(folder.cleanup)
+        self._cleanup.callback((tidying := threading.Timer(OPENING_SECONDS, folder.cleanup)).cancel)
+        tidying.start()
+        file, target = Path(folder.name, "open.html"), html.escape(self.address)
         file.touch(mode=0o600)
         file.write_text(
             f'<!doctype html><meta charset="utf-8"><meta http-equiv="refresh" content="0;{target}">'

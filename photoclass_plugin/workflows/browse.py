@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from photoclass_plugin.catalog import browsing, photos
@@ -12,8 +13,9 @@ from photoclass_plugin.errors import FileError, cause_of
 from photoclass_plugin.media.files import regular_file_status
 from photoclass_plugin.records import Result, Terms, stamp_of, without_ctime
 from photoclass_plugin.reports import Breakdown
+from photoclass_plugin.search import listing
 from photoclass_plugin.search.classes import parse_subject
-from photoclass_plugin.workflows.find import selection
+from photoclass_plugin.workflows.find import parse_terms, selection
 from photoclass_plugin.workflows.workspace import Workspace
 
 
@@ -29,7 +31,7 @@ def suggestions(space: Workspace, word: str, limit: int, shown: Collection[int])
 
 
 def breakdown(space: Workspace, terms: Terms) -> Breakdown:
-    chosen = selection(space, terms)
+    chosen = listing.selection(space.catalog, replace(parse_terms(space, terms), ranking=None))
     with space.catalog.read() as db:
         return browsing.breakdown(db, chosen)
 

@@ -59,9 +59,12 @@ def model_details(space: Workspace) -> dict[str, Any]:
             facet: spot_checks.count_accepted_below(db, facet, threshold)
             for facet, threshold in models.minimum_thresholds.items()
         }
+        examples = training.example_counts(db)
     facets = {
         facet.name: {
             "classes": facet.classes,
+            "only_for": facet.only_for,
+            "examples": [examples.get((facet.name, name), 0) for name in facet.classes],
             "own": (own := facet in models.own_facets),
             "by_words": own and bool(models.config.facets[facet.name].words),
             "taught": facet.name in models.by_facet,
@@ -71,6 +74,15 @@ def model_details(space: Workspace) -> dict[str, Any]:
     }
     return {
         "facets": facets,
+        "own_subjects": [
+            {
+                "word": word,
+                "examples": examples.get((SUBJECT + word, word), 0),
+                "taught": SUBJECT + word in models.by_facet,
+            }
+            for word in models.config.own_subjects
+        ],
+        "embeds": models.config.embed,
         "words": models.config.words.enabled,
         "scanning": published(space),
         "learnt": len(space.store.record().history) > 1,

@@ -1,12 +1,15 @@
 import http.client
 import json
 import secrets
-from contextlib import closing
+from contextlib import ExitStack, closing
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from photoclass_plugin.catalog.database import Catalog
+from photoclass_plugin.catalog.labels import revise
+from photoclass_plugin.labels import Prediction
 from photoclass_plugin.web.server import serving
 from tests.pictures import put
 
@@ -14,7 +17,7 @@ FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
 ]
-PATIENCE_MS = 60_000
+PATIENCE_MS = 25_000
 
 
 @pytest.fixture
@@ -37,6 +40,25 @@ def stock(library, tmp_path):
 
     add.folder = folder
     return add
+
+
+@pytest.fixture
+def guess(library, home):
+    """Stores guesses of a subject, which the model of hues cannot make. 0.9 is accepted."""
+
+    def store(word, confidences):
+        by_id = {
+            r.id: confidences[r.path.stem] for r in library.search() if r.path.stem in confidences
+        }
+
+        def add(photo_id, photo):
+            sure = by_id[photo_id]
+            photo.predictions[f"subject:{word}"] = Prediction(word, sure, sure >= 0.9, "", {}, None)
+
+        with closing(Catalog(home / "catalog.sqlite")) as catalog, catalog.write() as db:
+            revise(db, by_id, add)
+
+    return store
 
 
 @pytest.fixture
@@ -83,19 +105,33 @@ def browser(program):
 
 
 @pytest.fixture
-def visit(browser, address):
-    """Opens a view. A script error, or a request to anywhere else, fails the test."""
+def new_tab(browser, address):
+    """A script error, or a request to anywhere else, fails the test."""
     faults = []
-    with browser.new_context(viewport={"width": 1000, "height": 700}) as context:
+
+    def open_tab(**device):
+        settings = {"viewport": {"width": 1000, "height": 700}, "reduced_motion": "reduce"}
+        context = contexts.enter_context(browser.new_context(**settings | device))
         context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
         page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
+        return page
 
-        def open_view(view):
-            page.goto(f"{address}#{view}")
-            return page
-
-        yield open_view
+    with ExitStack() as contexts:
+        yield open_tab
     assert faults == []
+
+
+@pytest.fixture
+def visit(new_tab, address):
+    """Opens a view, always in the same tab. The first call may describe the device."""
+    tabs = []
+
+    def open_view(view, **device):
+        tabs[:] = tabs or [new_tab(**device)]
+        tabs[0].goto(f"{address}#{view}")
+        return tabs[0]
+
+    return open_view

@@ -24,7 +24,7 @@ from tests.looking import COMMAND, eventually, keywords, names, sidecar
 from tests.pictures import put
 from tests.web.conftest import Client
 
-ANSWER = {"key": "k", "facet": "scene", "photos": {"indoor": [1]}}
+ANSWER = {"key": "k", "photos": {"scene:indoor": [1]}}
 
 
 def test_nothing_is_served_without_the_secret(stock, client):
@@ -94,8 +94,9 @@ def test_photos_go_by_id_and_are_cached_by_content(stock, client):
     ("path", "message", "cause"),
     [
         ("answer", ANSWER | {"photos": {"indoor": [1], "attic": [1]}}, "Unknown class 'attic'"),
-        ("answer", ANSWER | {"photos": {"indoor": [10**30]}}, "less than"),
-        ("answer-all", {"facet": "scene", "answer": "indoor", "search": "like:a"}, "selects none"),
+        ("answer", ANSWER | {"photos": {"indoor": [10**30]}}, "not one that the page makes"),
+        ("answer", ANSWER | {"photos": {"^scene:indoor": [1]}}, "Only a subject can be refused"),
+        ("scan", {"counted": "never"}, "Make it again"),
         ("check", {"facet": "mood", "photo": 1, "answer": "glad"}, "Unknown facet"),
         ("undo", {"entry": "never"}, "too long ago"),
         ("roll-back", {}, "Nothing has been learnt"),
@@ -124,8 +125,8 @@ def test_an_order_sent_twice_is_carried_out_once(library, stock, client):
 def test_old_answers_make_room_but_the_newest_can_be_undone(library, stock, client, monkeypatch):
     monkeypatch.setattr(session, "UNDOABLE_LABELS", 2)
     stock(unsure=3)
-    client.order("answer-all", key="old", facet="scene", answer="indoor", search="")
-    client.order("answer-all", key="new", facet="scene", answer="outdoor", search="")
+    client.order("answer", key="old", photos={"indoor": [1, 2, 3]})
+    client.order("answer", key="new", photos={"outdoor": [1, 2, 3]})
     assert "too long ago" in client.order("undo", entry="old")["error"]
     client.order("undo", entry="new")
     assert len(names(library, "indoor")) == 3
@@ -138,14 +139,18 @@ def test_a_keyword_that_cannot_be_written_is_reported(library, stock, client):
     assert client.ask("status")["pending"] == 1 and names(library, "indoor") == [photo.name]
 
 
-def test_the_browser_is_opened_without_the_secret_on_its_command_line(library, monkeypatch):
+@pytest.mark.parametrize("has_snaps", [False, True])
+def test_the_browser_is_opened_through_a_private_file(library, monkeypatch, tmp_path, has_snaps):
     opened = []
+    monkeypatch.setattr("photoclass_plugin.web.server.SNAPS", [tmp_path] * has_snaps)
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
     monkeypatch.setattr(webbrowser, "open", opened.append)
     with serving(library) as page:
         page.open_browser()
         file = Path(url2pathname(urlsplit(opened[0]).path))
         assert urlsplit(page.address).path not in opened[0] and page.address in file.read_text()
         assert os.name == "nt" or file.stat().st_mode & 0o077 == 0
+        assert (file.parents[1] == tmp_path) == has_snaps and file.parent.name[0] != "."
     assert not file.exists()
 
 

@@ -22,14 +22,15 @@ export async function ask(path, message) {
 export const newKey = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
 /** Sends a request until it has been carried out. Its key keeps it from being carried out twice. */
-export async function perform(path, request, onProgress = () => {}) {
+export async function perform(path, request, onProgress = () => {}, isWanted = () => true) {
   request = { key: newKey(), ...request };
   try {
-    for (;;) {
+    while (isWanted()) {
       const reply = await ask(path, request);
       if (!reply.running) return reply;
       onProgress(reply.running);
     }
+    return null;
   } finally {
     onProgress(null);
   }

@@ -1,201 +1,198 @@
-// Browsing: a page of thumbnails for a search, and relabelling them.
+// Browsing: the photos of a search, loaded as the page is scrolled.
 
-import { latestOnly } from "./api.js";
-import { $, $$, NONE, button, classText, counted, el, fill, icon, number } from "./dom.js";
+import { ask, latestOnly } from "./api.js";
+import { $, $$, counted, el, fill, number } from "./dom.js";
 import { showEmptyLibrary } from "./emptiness.js";
-import { renderFilters } from "./filters.js";
-import { choicesOf, focusedTile, moveAmongTiles, rove } from "./keys.js";
-import { reportUpheaval, status } from "./library.js";
-import { askConsent, notify, showEmpty, showFault, showNotes } from "./notices.js";
-import { send, settled } from "./outbox.js";
-import { emptyFrame, loadInto } from "./pictures.js";
+import { renderActiveFilters, renderFilters } from "./filters.js";
+import { moveAmongTiles, rove } from "./keys.js";
+import { status } from "./library.js";
+import { showEmpty, showFault, showNotes, warn } from "./notices.js";
+import { changesMade, settled } from "./outbox.js";
 import { go, here, link } from "./route.js";
+import { clearSelection, onSelectionKey, select } from "./selection.js";
 import { renderTeaching } from "./teaching.js";
-import { openViewer, stateText } from "./viewer.js";
+import { revealIn, tileFor, withTags } from "./tiles.js";
+
+const PAGE = 60;
+const LARGEST_PAGE = 1000;
 
 const list = $("#tiles");
-const [askPhotos, askCounts] = [latestOnly(), latestOnly()];
-let found = { photos: [] };
-let total = null;
-let selected = new Set();
-let allMatching = false;
-let lastTicked = 0;
-let selectedFor = null;
+const askCounts = latestOnly();
+let results = null;
+let counts = null;
+let tiles = new Map(); // By photo and checksum, so that loading again moves no picture.
 
-export async function show(place) {
-  const { q, like, page = 1, order = "taken-", teach } = place;
-  if (selectedFor !== (selectedFor = link({ view: "browse", q }))) clearSelection();
-  $("#order").value = order;
-  list.setAttribute("aria-busy", true);
-  total = null;
-  renderTeaching();
-  renderLabelChoices(teach);
-  await settled();
-  try {
-    found = await askPhotos("photos", { search: q, like, page, order });
-    showNotes("browse", found.notes);
-    renderPhotos(place);
-    const counts = await askCounts("counts", { search: q });
-    total = counts.total;
-    renderFilters(counts.labels);
-    renderHeading(place);
-  } catch (error) {
-    found = { photos: [] };
-    for (const part of [list, $("#found"), $("#pages")]) fill(part);
-    $("#browse-empty").hidden = $("#select-page").hidden = true;
-    showFault("browse", error, status.words && /^[^:"]+$/.test(q) &&
-      el("a", { href: link({ view: "browse", teach, q: `about:"${q}"` }) }, `Look for photos of “${q}”`));
+const searchOf = ({ q, only, folder }) => ({ search: q, only, folder });
+const nameOf = (place) => link({ ...place, photo: null });
+
+/** The photos of one search, as far as they have been fetched. */
+class Results {
+  photos = [];
+  more = true;
+  ids = new Set();
+  #offset = 0;
+  #changes = changesMade;
+  #fetching = null;
+
+  constructor(place) {
+    this.place = place;
   }
-  renderSelection();
+
+  fetch(limit = PAGE) {
+    return (this.#fetching ??= this.#fetch(limit).finally(() => (this.#fetching = null)));
+  }
+
+  async #fetch(limit) {
+    await settled();
+    // Each answer in the viewer may have taken a photo out of the search, and moved the rest up.
+    const offset = Math.max(0, this.#offset - (changesMade - this.#changes));
+    const { like, order = "taken-" } = this.place;
+    const request = { ...searchOf(this.place), like, order, offset, limit: Math.min(limit, LARGEST_PAGE) };
+    const { photos, notes, ...about } = await ask("photos", request);
+    Object.assign(this, about);
+    this.notes ??= notes;
+    [this.#offset, this.#changes] = [offset + photos.length, changesMade];
+    this.photos.push(...photos.filter(({ id }) => !this.ids.has(id)));
+    for (const { id } of photos) this.ids.add(id);
+  }
 }
 
-export const isBare = () => !found.photos.length;
+export async function show(place, scroll) {
+  const isSame = results && nameOf(results.place) === nameOf(place);
+  const before = isSame ? results.photos : [];
+  const wanted = scroll ? before.length : 0;
+  const mine = (results = new Results(place));
+  if (!isSame) {
+    clearSelection();
+    tiles = new Map();
+  }
+  counts = null;
+  $("#order").value = place.order ?? "taken-";
+  $("#select-all").hidden = true;
+  list.setAttribute("aria-busy", true);
+  renderTeaching();
+  try {
+    do await mine.fetch(Math.max(PAGE, wanted - mine.photos.length));
+    while (mine === results && mine.more && mine.photos.length < wanted);
+    if (mine !== results) return;
+    if (!isSame) clearSelection(); // The old tiles could be ticked until now.
+    render();
+    select(before.map(({ id }) => id).filter((id) => !mine.ids.has(id)), false);
+    loadCounts(place);
+    while (mine === results && mine.more && document.body.offsetHeight < scroll + innerHeight) {
+      await loadMore(mine.photos.length);
+    }
+  } catch (error) {
+    if (mine === results) renderFault(place, error);
+  }
+}
+
+/** The labels change, and the tiles and the selection stay. */
+export async function keepUp(place) {
+  const ids = results.photos.slice(-LARGEST_PAGE).map(({ id }) => id);
+  const { photos } = await ask("labels", { ids }).catch(() => ({ photos: [] }));
+  for (const photo of photos) if (tiles.has(keyOf(photo))) withTags(tiles.get(keyOf(photo)), photo);
+  if (results.photos.length) askCounts("counts", searchOf(place)).then(takeFilters, () => {});
+  else show(place, 0);
+}
+
+export const isBare = () => !results.photos.length;
 export const leave = clearSelection;
+export const album = {
+  photos: () => results.photos,
+  hasMore: () => results.more,
+  loadMore,
+  reveal: (id) => revealIn(list, id),
+};
 
 export function onKey(key) {
-  if (moveAmongTiles(list, key)) return true;
-  if (key === "x") $("input", list.children[focusedTile(list)] ?? el("li"))?.click();
-  else if (key === "a") selectPage();
-  else if (key === "l") $("#new-label").focus();
-  else if (key === "escape") clearSelection();
-  else return false;
+  if (key !== "a") return moveAmongTiles(list, key) || onSelectionKey(key);
+  if (!$("#select-all").hidden) selectAll();
   return true;
 }
 
-function renderPhotos(place) {
-  const page = Number(place.page ?? 1);
-  if (!found.photos.length && page > 1) return location.replace(link({ ...place, page: null }));
-  // Thumbnails that nobody will see must not hold up the new ones.
-  for (const image of $$("img", list)) if (!image.complete) image.removeAttribute("src");
-  fill(list, found.photos.map(tileFor));
+async function loadMore(limit = PAGE) {
+  const mine = results;
+  await mine.fetch(limit);
+  if (mine === results) render();
+}
+
+async function loadCounts(place) {
+  const mine = results;
+  const found = await askCounts("counts", searchOf(place)).catch(() => null);
+  if (!found || mine !== results) return;
+  counts = found;
+  takeFilters(found);
+  renderHeading();
+}
+
+const takeFilters = (found) => renderFilters(found, !results.ranked);
+const keyOf = (photo) => `${photo.id} ${photo.checksum}`;
+
+function render() {
+  const nodes = results.photos.map((photo) => {
+    const tile = tiles.get(keyOf(photo));
+    if (tile && !photo.isShown) withTags(tile, photo);
+    photo.isShown = true;
+    return tile ?? tiles.set(keyOf(photo), tileFor(photo)).get(keyOf(photo));
+  });
+  const isLonger = [...list.children].every((tile, at) => tile === nodes[at]);
+  if (isLonger) list.append(...nodes.slice(list.children.length));
+  else fill(list, nodes);
   list.setAttribute("aria-busy", false);
   rove(list);
-  $("#order").hidden = found.ranked;
-  $("#select-page").hidden = !found.photos.length;
+  showNotes("browse", results.notes);
+  $("#order").hidden = results.ranked;
+  $("#more").hidden = !results.more;
   $("#browse-empty").hidden = true;
-  if (!found.photos.length && !showEmptyLibrary($("#browse-empty"))) {
-    showEmpty($("#browse-empty"), "search", "No photo matches",
-      "A class matches only once it is accepted or confirmed. Help lists the search terms.");
-  }
-  const turn = (to, ...text) => el("a", { class: "button", href: link({ ...place, page: to }) }, text);
-  fill($("#pages"),
-    page > 1 && turn(page - 1, icon("left"), "Previous"),
-    (page > 1 || found.more) && el("span", { class: "quiet" },
-      `${number(found.first)} to ${number(found.first + found.photos.length - 1)}`),
-    found.more && turn(page + 1, "Next", icon("right")));
-  renderHeading(place);
-  renderSelection();
-  loadPictures(found.photos);
+  if (!nodes.length && !showEmptyLibrary($("#browse-empty"))) renderEmpty(results.place);
+  renderHeading();
+  end.unobserve($("#more")); // Observing it anew tells whether it is still in sight.
+  end.observe($("#more"));
 }
 
-/** Those in sight come first, and have the workers to themselves. */
-async function loadPictures(photos) {
-  const frames = $$(".frame", list);
-  const places = frames.map((node) => node.getBoundingClientRect());
-  const inSight = places.map(({ top, bottom }) => bottom > 0 && top < innerHeight);
-  for (const turn of [true, false]) {
-    await Promise.all(frames.map((node, at) =>
-      inSight[at] === turn && node.isConnected && loadInto(node, photos[at], "small")));
-  }
+function renderHeading() {
+  const { ranked, like, photos } = results;
+  const listed = counts ? counted(counts.total, "photo") : "Photos";
+  $("#found").textContent = ranked ? (like ? `Most like ${like}` : "Best matches first") : listed;
+  $("#select-all").hidden = !photos.some((photo) => !photo.error) || !(ranked || counts);
+  $("#select-all").textContent = ranked ? `Select these ${number(photos.length)}` : "Select all";
+  renderActiveFilters(counts?.folder);
 }
 
-function renderHeading(place) {
-  const listed = total === null ? "Photos" : counted(total, "photo");
-  const ranked = found.like ? `Most like ${found.like}` : "Best matches first";
-  $("#found").textContent = found.ranked ? ranked : listed;
-  $("#unlike").hidden = !found.like;
-  $("#unlike").href = link({ ...place, like: null, page: null });
+function renderEmpty({ q, only, folder, teach }) {
+  const isFiltered = only.length > 0 || folder;
+  const why = isFiltered ? "The filters may leave too little." : "Help lists what you can search for.";
+  showEmpty($("#browse-empty"), "search", "No photo matches", results.notes.length ? "" : why,
+    isFiltered && el("a", { class: "button", href: link({ view: "browse", q, teach }) }, "Clear the filters"));
 }
 
-function tileFor(photo, at) {
-  const tags = status.facets
-    .filter(({ name }) => Object.hasOwn(photo.labels, name) && photo.labels[name].class !== NONE)
-    .map(({ name }) => [name, photo.labels[name]]);
-  return el("li", { class: "tile" },
-    button(emptyFrame(), () => openViewer(found.photos, at),
-      { class: "picture", title: photo.name, "aria-label": [photo.name, photo.error].filter(Boolean).join(": ") }),
-    !photo.error && [
-      el("label", { class: "tick" }, el("input", {
-        type: "checkbox", "aria-label": `Select ${photo.name}`, onclick: (event) => tick(at, event),
-      })),
-      el("a", {
-        class: "alike", title: "Similar photos", "aria-label": `Photos similar to ${photo.name}`,
-        href: link({ view: "browse", like: photo.id, teach: here().teach }),
-      }, icon("similar")),
-    ],
-    el("p", { class: "tags" }, photo.error && photo.name, tags.map(([facet, label]) =>
-      el("span", { class: `tag ${label.state}`, title: `${facet}: ${stateText(label)}` },
-        label.class, { review: "?", confirmed: " ✓" }[label.state]))));
-}
-
-const selectable = (photos) => photos.filter((photo) => !photo.error).map((photo) => photo.id);
-
-function tick(at, { shiftKey, target }) {
-  if (allMatching) [allMatching, selected] = [false, new Set(selectable(found.photos))];
-  const from = shiftKey ? lastTicked : at;
-  for (const id of selectable(found.photos.slice(Math.min(from, at), Math.max(from, at) + 1))) {
-    selected[target.checked ? "add" : "delete"](id);
-  }
-  lastTicked = at;
-  renderSelection();
-}
-
-function selectPage() {
-  for (const id of selectable(found.photos)) selected.add(id);
-  renderSelection();
-}
-
-function clearSelection() {
-  [allMatching, selected] = [false, new Set()];
-  renderSelection();
-}
-
-function renderSelection() {
-  allMatching &&= !found.ranked;
-  $$("li", list).forEach((tile, at) => {
-    const box = $("input", tile);
-    if (box) box.checked = allMatching || selected.has(found.photos[at]?.id);
-  });
-  $("#selection").hidden = !allMatching && !selected.size;
-  $("#selected").textContent = `${number(allMatching ? total ?? 0 : selected.size)} selected`;
-  $("#select-all").hidden = allMatching || found.ranked || !(total > selected.size);
-  $("#select-all").textContent = `Select all ${number(total ?? 0)} that match`;
-}
-
-function renderLabelChoices(preset) {
-  const chosen = preset ?? $("#new-label").value;
-  fill($("#new-label"), el("option", { value: "" }, "Label as…"),
-    status.facets.map((facet) => el("optgroup", { label: facet.name },
-      choicesOf(facet).map(({ name }) => {
-        const value = `${facet.name}:${name}`;
-        return el("option", { value, selected: value === chosen }, `${facet.name}: ${classText(name)}`);
-      }))));
-}
-
-async function relabel(event) {
-  event.preventDefault();
-  const [facet, answer] = $("#new-label").value.split(":");
-  const as = `as ${facet}: ${classText(answer)}`;
-  const what = `${counted(allMatching ? total ?? 0 : selected.size, "photo")} ${as}`;
-  const text = "This covers every page of the search, and rewrites their keywords. You can undo it.";
-  if (allMatching && !(await askConsent(`Label ${what}?`, text, "Label them all"))) return;
-  const saved = allMatching
-    ? send("answer-all", { facet, answer, search: here().q }, `labelling ${what}`)
-    : send("answer", { facet, photos: { [answer]: [...selected] } }, `labelling ${what}`);
+function renderFault({ q, teach }, error) {
+  results.more = false;
   clearSelection();
-  $("#browse").focus({ preventScroll: true });
-  const reply = await saved;
-  if (reply) notify(`Labelled ${counted(reply.count, "photo")} ${as}.`);
-  reportUpheaval();
+  for (const part of [list, $("#found"), $("#filters")]) fill(part);
+  for (const part of $$("#browse-empty, #more")) part.hidden = true;
+  renderActiveFilters();
+  showFault("browse", error, status.words && /^[^:"]+$/.test(q) &&
+    el("a", { href: link({ view: "browse", teach, q: `about:"${q}"` }) }, `Look for photos of “${q}”`));
 }
+
+/** A ranking lists every photo, so there only those that are loaded are meant. */
+async function selectAll() {
+  const mine = results;
+  if (mine.ranked) return select(mine.photos.filter((photo) => !photo.error).map(({ id }) => id));
+  try {
+    const { ids } = await ask("ids", { ...searchOf(mine.place), newest: counts.newest });
+    if (nameOf(mine.place) === nameOf(here())) select(ids);
+  } catch (error) {
+    warn(error.message);
+  }
+}
+
+const showMore = () => results.more && results.photos.length && loadMore().catch((error) => warn(error.message));
+const end = new IntersectionObserver((changes) => changes.at(-1).isIntersecting && showMore(), { rootMargin: "600px" });
 
 list.addEventListener("focusin", () => rove(list));
-$("#order").onchange = ({ target }) => go({ ...here(), order: target.value, page: null });
-$("#select-page").onclick = selectPage;
-$("#select-none").onclick = clearSelection;
-$("#select-all").onclick = () => {
-  allMatching = true;
-  renderSelection();
-  $("#new-label").focus();
-};
-$("#selection").onsubmit = relabel;
+$("#more").onclick = showMore;
+$("#order").onchange = ({ target }) => go({ ...here(), order: target.value });
+$("#select-all").onclick = selectAll;

@@ -10,7 +10,7 @@ export const svg = (tag, ...rest) =>
 function build(node, attributes = {}, ...children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
-    else if (name === "style") Object.assign(node.style, value);
+    else if (name === "style") for (const pair of Object.entries(value)) node.style.setProperty(...pair);
     else if (name.startsWith("aria-")) node.setAttribute(name, value);
     else if (value !== false && value != null) node.setAttribute(name, value === true ? "" : value);
   }
@@ -44,6 +44,10 @@ export const number = (count) => count.toLocaleString("en");
 export const counted = (count, noun, plural = `${noun}s`) =>
   `${number(count)} ${count === 1 ? noun : plural}`;
 export const percent = (share, digits = 0) => `${+(100 * share).toFixed(digits)}%`;
+export function bytes(count) {
+  const power = Math.min(4, Math.max(1, Math.floor(Math.log10(count || 1) / 3)));
+  return `${+(count / 1000 ** power).toPrecision(2) || 0} ${" kMGT"[power]}B`;
+}
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 export const NONE = "none";

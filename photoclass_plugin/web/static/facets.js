@@ -1,25 +1,23 @@
-// The owner's own facets: making one, and seeing how far it has been taught.
+// The owner's own subjects and facets: making and changing them, and seeing how far each has been taught.
 
 import { perform } from "./api.js";
-import { $, $$, counted, el, fill, number, sum } from "./dom.js";
-import { learn } from "./learning.js";
+import { $, $$, button, counted, el, fill, icon, number, sum } from "./dom.js";
+import { learn, runJob } from "./learning.js";
 import { onStatus, refreshStatus, status } from "./library.js";
-import { notify, showEmpty } from "./notices.js";
+import { askConsent, askName, notify, showProgress, warn } from "./notices.js";
+import { settled } from "./outbox.js";
 import { link, term } from "./route.js";
-import { ENOUGH, examplesOf, hasEnough, learnButton, teachLink } from "./teaching.js";
+import { ENOUGH, asFacet, examplesOf, hasEnough, learnButton, teachLink } from "./teaching.js";
 
 const form = $("#new-facet");
 
 export function show() {
   const own = status.facets.filter((facet) => facet.own);
-  const empty = el("div", { class: "card empty" });
-  fill($("#own-facets"), own.map(cardFor), !own.length && empty);
-  if (!own.length && !$("#facets").hidden) {
-    showEmpty(empty, "photo", "No facets of your own yet", "Name one and its classes to begin.");
-  }
+  fill($("#own-facets"), own.map(cardFor));
+  fill($("#own-subjects"), status.own_subjects.map((subject) => classRow(asFacet(subject), subject.word)));
+  $("#learn-subjects").hidden = !status.own_subjects.length;
   $("[value=words]", form).disabled = !status.words;
   $("#words-off").hidden = status.words;
-  $("#config-file").textContent = status.config_file;
 }
 
 function cardFor(facet) {
@@ -37,22 +35,49 @@ function cardFor(facet) {
       el("h2", {}, facet.name),
       el("span", { class: facet.taught ? "tag confirmed" : "tag review" }, facet.taught ? "in use" : "not learnt yet"),
       facet.by_words && el("span", { class: "tag" }, "by words"),
-      el("span", { class: "push" }), learnButton(facet)),
+      editButtons(facet.name, facet.name, sum(facet.classes.map((name) => examplesOf(facet, name))))),
     el("p", { class: "quiet" }, nextStep),
-    facet.classes.map((name) => classRow(facet, name)));
+    facet.classes.map((name) => classRow(facet, name)),
+    el("div", { class: "row" },
+      button("+ Add a class", () => addClass(facet.name), { class: "plain flush", "aria-label": `Add a class to ${facet.name}` }),
+      el("span", { class: "push" }), learnButton(facet)));
+}
+
+/** `name` is a facet or FACET:CLASS, and `word` its last part. */
+function editButtons(name, word, examples) {
+  const rename = () => askName(`Rename ${word}`, word, "Rename", (given) =>
+    given === word || change("rename", { name, new: given }, `Renamed ${word} to ${given}, in the keywords too.`));
+  const remove = async () => {
+    const text = `Its keywords are taken out of your photos, and your ${counted(examples, "example")} forgotten. This cannot be undone.`;
+    if (await askConsent(`Remove ${word}?`, text, `Remove ${word}`)) runJob("remove", { name }, "Removing", () => `Removed ${word}.`);
+  };
+  const tool = (symbol, verb, act) =>
+    button(icon(symbol), act, { class: "plain square", title: verb, "aria-label": `${verb} ${word}` });
+  return el("span", { class: "tools push" }, tool("rename", "Rename", rename), tool("remove", "Remove", remove));
+}
+
+const addClass = (facet) => askName(`Add a class to ${facet}`, "", "Add", (given) =>
+  change("add-class", { name: `${facet}:${given}` }, `Added ${given}. Now pick examples of it.`));
+
+async function change(path, request, done) {
+  await settled();
+  warn((await perform(path, request, showProgress)).warning);
+  notify(done);
+  await refreshStatus();
 }
 
 function classRow(facet, name) {
   const examples = examplesOf(facet, name);
-  const tagged = facet.counts[name].accepted + examples;
+  const { accepted = 0, confirmed = 0 } = (facet.counts ?? status.subjects)[name] ?? {};
   return el("div", { class: "class-row" },
     el("div", {},
       el("strong", {}, name), " ",
       el("span", { class: "quiet" }, facet.by_words || examples > ENOUGH
         ? counted(examples, "example") : `${examples} of ${ENOUGH} examples`),
       !facet.by_words && el("progress", { max: ENOUGH, value: examples, "aria-label": `Examples of ${name}` })),
-    facet.taught && el("a", { href: link({ view: "browse", q: term(facet.name, name) }) }, `${number(tagged)} tagged`),
-    el("a", { class: "button", href: teachLink(facet, name), "aria-label": `Pick examples of ${name}` }, "Pick examples"));
+    facet.taught && el("a", { href: link({ view: "browse", q: term(facet.name, name) }) }, `${number(accepted + confirmed)} tagged`),
+    el("a", { class: "button", href: teachLink(facet, name), "aria-label": `Pick examples of ${name}` }, "Pick examples"),
+    editButtons(`${facet.name}:${name}`, name, examples));
 }
 
 function addClassRow() {
@@ -87,5 +112,7 @@ async function create(event) {
 addClassRow();
 addClassRow();
 $("#add-class").onclick = () => $("input", addClassRow()).focus();
+$("#add-own-subject").onclick = () => askName("Add a subject of your own", "", "Add", (name) =>
+  change("add-subject", { name }, `Added ${name}. Photos that already have this keyword count as examples.`));
 form.onsubmit = create;
 onStatus(show);

@@ -1,85 +1,67 @@
 // The queue as a grid: a screenful that shares one guess, confirmed after fixing the odd ones.
 
 import { ask, latestOnly } from "./api.js";
-import { $, button, classText, counted, dim, el, fill, isDim, number, sum } from "./dom.js";
+import { $, button, classText, counted, el, fill, number } from "./dom.js";
 import { showEmptyQueue } from "./emptiness.js";
-import { choicesOf, focusedTile, moveAmongTiles, rove } from "./keys.js";
+import { choicesOf, focusedTile, moveAmongTiles } from "./keys.js";
 import { facetNamed } from "./library.js";
 import { showFault, showNotes, speak } from "./notices.js";
-import { remember, send, settled } from "./outbox.js";
-import { frame } from "./pictures.js";
+import { settled } from "./outbox.js";
+import { pictureButton, preload, thumbnail } from "./pictures.js";
 import { askedIn } from "./questions.js";
-import { here } from "./route.js";
-import { openViewer } from "./viewer.js";
+import { here, openPhoto } from "./route.js";
+import { Sheet, idsOf } from "./sheet.js";
+import { meaningOf } from "./words.js";
 
-const TILE = { width: 176, height: 170, most: 8 };
 const SKIP = "";
 
-const list = $("#sheet-tiles");
+const sheet = new Sheet($("#sheet"), () => show(here()));
 const askLatest = latestOnly();
-let pile = null;
-let tiles = [];
-let skipped = [];
 const fixes = new Map(); // By photo and facet, so that they are still there after an undo.
+let pile = null;
 
 export async function show({ q }) {
-  dim($("#confirm"), true);
-  tiles = [];
+  sheet.clear();
   await settled();
-  $("#sheet").hidden = false;
   $("#grid-empty").hidden = true;
-  const request = { search: q, limit: fitToScreen(), shown: skipped.flatMap(askedIn), pile };
+  const request = { search: q, limit: sheet.fit(), shown: sheet.skipped.flatMap(askedIn), pile };
   let found;
   try {
     found = await askLatest("grid", request);
   } catch (error) {
-    $("#sheet").hidden = true;
+    sheet.root.hidden = true;
     return showFault("grid", error);
   }
   showNotes("grid", found.notes);
   pile = found.pile;
+  sheet.onReturn = () => (pile = found.pile);
+  const seen = sheet.lay(found.questions.map(tileFor), (tile) => tile.choose(SKIP));
   if (!pile) return renderEmpty();
-  const mine = (tiles = found.questions.map(tileFor));
   fill($("#piles"), found.piles.map(chipFor));
-  fill(list, tiles.map((tile) => tile.node));
-  rove(list);
   renderSummary();
-  await Promise.all(tiles.map((tile) => tile.ready)); // Nothing is confirmed unseen.
-  if (mine !== tiles) return;
-  dim($("#confirm"), false);
-  preload({ ...request, pile, shown: [...request.shown, ...found.questions.flatMap(askedIn)] });
+  const next = { ...request, pile, shown: [...request.shown, ...found.questions.flatMap(askedIn)] };
+  seen.then(() => ask("grid", next))
+    .then(({ questions }) => questions.forEach(({ photos }) => preload(photos[0])), () => {});
 }
 
-export const isBare = () => $("#sheet").hidden;
+export const isBare = () => sheet.root.hidden;
+export const keepUp = (place) => isBare() && show(place);
+export const { album } = sheet;
 
 export function leave() {
-  skipped = [];
+  sheet.clear();
+  sheet.skipped = [];
   fixes.clear();
 }
 
 export function onKey(key, event) {
-  if (moveAmongTiles(list, key)) return true;
-  if (event.repeat || !tiles.length) return false;
-  const tile = tiles[focusedTile(list)];
-  const choice = choicesOf(facetNamed(pile[0])).find((each) => each.key === key);
-  if (key === "c") confirm();
-  else if (tile && (choice || key === "s")) tile.choose(choice?.name ?? SKIP);
-  else return false;
+  if (moveAmongTiles(sheet.list, key)) return true;
+  const tile = sheet.tiles.find((each) => each.node === focusedTile());
+  const choice = tile && choicesOf(facetNamed(tile.facet)).find((each) => each.key === key);
+  if (key === "c") event.repeat || sheet.confirm();
+  else if (choice || (tile && key === "s")) tile.choose(choice?.name ?? SKIP);
+  else return event.target.matches("select") && /^\S$/.test(key); // It would pick a class.
   return true;
-}
-
-/** As many tiles as show without scrolling. */
-function fitToScreen() {
-  const fitting = (room, size) => Math.min(TILE.most, Math.max(2, Math.floor(room / size)));
-  const columns = fitting(list.clientWidth, TILE.width);
-  const rows = fitting(list.clientHeight, TILE.height);
-  list.style.gridTemplate = `repeat(${rows}, minmax(0, 1fr)) / repeat(${columns}, minmax(0, 1fr))`;
-  return columns * rows;
-}
-
-async function preload(request) {
-  const next = await ask("grid", request).catch(() => null);
-  next?.questions.forEach((question) => frame(question.photos[0], "small"));
 }
 
 function chipFor([facet, name, count]) {
@@ -91,20 +73,20 @@ function chipFor([facet, name, count]) {
     choose, { class: "chip", "aria-pressed": facet === pile[0] && name === pile[1] });
 }
 
-function tileFor(question) {
-  const [facet, guess] = pile;
-  const [photo, ...others] = question.photos;
-  const picture = frame(photo, "small");
+function tileFor({ facet, photos }) {
+  const [[photo, ...others], guess] = [photos, pile[1]];
+  const frame = thumbnail(photo);
   const select = el("select", { "aria-label": `${facet} of ${photo.name}` },
     choicesOf(facetNamed(facet)).map(({ name }) => el("option", { value: name }, classText(name))),
     el("option", { value: SKIP }, "skip"));
-  const node = el("li", { class: "tile" },
-    button(picture, () => openViewer(question.photos, 0), { class: "picture", title: photo.name }),
+  const node = el("li", { class: "tile", "data-id": photo.id },
+    pictureButton(photo, photo.name, () => openPhoto(photo.id), {}, frame),
     others.length > 0 &&
-      el("span", { class: "several", title: "Copies or shots of one moment" }, `×${others.length + 1}`),
+      el("span", { class: "badge several", title: "Copies or shots of one moment" }, `×${photos.length}`),
     select);
   const mark = (name) => {
     select.value = name;
+    tile.label = name === SKIP ? null : `${facet}:${name}`;
     node.classList.toggle("fixed", name !== guess && name !== SKIP);
     node.classList.toggle("skipped", name === SKIP);
   };
@@ -114,63 +96,26 @@ function tileFor(question) {
     speak(`${photo.name}: ${classText(name) || "skip"}`);
     renderSummary();
   };
+  const tile = { facet, photos, node, frame, choose };
   mark(fixes.get(`${photo.id} ${facet}`) ?? guess);
   select.onchange = () => choose(select.value);
-  const ready = picture.loaded.then((shown) => shown || choose(SKIP));
-  return { question, node, select, choose, ready };
+  return tile;
 }
-
-const idsOf = (some) => some.flatMap((tile) => tile.question.photos.map((photo) => photo.id));
-const answeredTiles = () => tiles.filter((tile) => tile.select.value !== SKIP);
 
 function renderSummary() {
-  const answered = answeredTiles();
-  const fixed = answered.filter((tile) => tile.select.value !== pile[1]).length;
-  fill($("#sheet-summary"),
+  if (!sheet.tiles.length) return;
+  const fixed = sheet.answered.filter((tile) => tile.label !== pile.join(":")).length;
+  const meaning = meaningOf(...pile);
+  fill($(".summary", sheet.root),
     el("strong", {}, `Are these all ${pile[0]}: ${classText(pile[1])}? `),
-    el("span", { class: "quiet" },
+    el("span", { class: "quiet" }, meaning && `${meaning}. `,
       fixed ? `You changed ${number(fixed)}.` : "Change the odd ones, then confirm."));
-  $("#confirm span").textContent = `Confirm ${counted(idsOf(answered).length, "photo")}`;
-}
-
-function confirm() {
-  if (isDim($("#confirm"))) return;
-  const answered = answeredTiles();
-  if (!answered.length) return skipAll();
-  const names = new Set(answered.map((tile) => tile.select.value));
-  const photos = Object.fromEntries(
-    [...names].map((name) => [name, idsOf(answered.filter((tile) => tile.select.value === name))]));
-  const what = `confirming ${counted(idsOf(answered).length, "photo")}`;
-  send("answer", { facet: pile[0], photos }, what, setAside(tiles.filter((t) => !answered.includes(t))));
-  show(here());
-}
-
-function skipAll() {
-  if (!tiles.length) return;
-  remember({ what: `skipping ${counted(idsOf(tiles).length, "photo")}`, restore: setAside(tiles) });
-  show(here());
-}
-
-/** Returns the way back. */
-function setAside(some) {
-  const [was, questions] = [pile, some.map((tile) => tile.question)];
-  skipped.push(...questions);
-  return () => {
-    skipped = skipped.filter((question) => !questions.includes(question));
-    pile = was;
-    return false;
-  };
+  $(".confirm span", sheet.root).textContent = `Confirm ${counted(idsOf(sheet.answered).length, "photo")}`;
 }
 
 function renderEmpty() {
-  $("#sheet").hidden = true;
-  list.replaceChildren();
-  showEmptyQueue($("#grid-empty"), sum(skipped.map((each) => each.photos.length)), () => {
+  showEmptyQueue($("#grid-empty"), idsOf(sheet.skipped).length, () => {
     leave();
     show(here());
   });
 }
-
-list.addEventListener("focusin", () => rove(list));
-$("#confirm").onclick = ({ detail }) => detail > 1 || confirm(); // Not the next ones by a double click.
-$("#skip-sheet").onclick = skipAll;

@@ -21,8 +21,9 @@ export async function runJob(path, request, task, describe) {
   } catch (error) {
     warn(error.message);
   }
+  showProgress(null);
   setBusy(false);
-  await reportUpheaval();
+  await reportUpheaval({ background: true });
 }
 
 function setBusy(now) {

@@ -2,39 +2,51 @@
 
 import { ask } from "./api.js";
 import { $ } from "./dom.js";
+import { here } from "./route.js";
 
-const BUSY_MS = 2000;
-const QUIET_MS = 15000;
+const BUSY_MS = 1000;
+const QUIET_MS = 5000;
 
 export let status = null;
+export let isLost = false;
 export const facetNamed = (name) => status.facets.find((facet) => facet.name === name);
 
 const events = new EventTarget();
 export const onStatus = (listener) => events.addEventListener("status", listener);
+export const onLost = (listener) => events.addEventListener("lost", listener);
 
-/** For changes that leave the view on screen out of date. */
-export const onUpheaval = (listener) => events.addEventListener("upheaval", listener);
-export async function reportUpheaval() {
+/**
+ * For changes that leave the view on screen out of date. One that ends in the `background`
+ * must not move what the owner is looking at.
+ */
+export const onUpheaval = (listener) =>
+  events.addEventListener("upheaval", ({ detail }) => listener(detail));
+export async function reportUpheaval({ background = false } = {}) {
   await refreshStatus();
-  events.dispatchEvent(new Event("upheaval"));
+  events.dispatchEvent(new CustomEvent("upheaval", { detail: { background } }));
 }
 
 let timer, asked = 0, taken = 0;
 
 export async function refreshStatus() {
   const mine = ++asked;
-  try {
-    const fresh = await ask("status");
-    $("#lost").hidden = true;
-    if (mine > taken && JSON.stringify(fresh) !== JSON.stringify(status)) {
-      status = fresh;
-      events.dispatchEvent(new Event("status"));
-    }
-    taken = Math.max(taken, mine);
-  } catch (error) {
-    Object.assign($("#lost"), { hidden: false, textContent: error.message });
+  const fresh = await ask("status").catch((error) => error);
+  if (mine > taken) {
+    taken = mine;
+    take(fresh);
   }
-  refreshStatusIn(status?.scanning ? BUSY_MS : QUIET_MS);
+  refreshStatusIn(isLost || status?.scanning || here().view === "status" ? BUSY_MS : QUIET_MS);
+}
+
+function take(fresh) {
+  if (isLost !== (isLost = fresh instanceof Error)) events.dispatchEvent(new Event("lost"));
+  $("#lost").hidden = !isLost;
+  if (isLost) {
+    if ($("#lost").textContent !== fresh.message) $("#lost").textContent = fresh.message;
+  } else if (JSON.stringify(fresh) !== JSON.stringify(status)) {
+    status = fresh;
+    events.dispatchEvent(new Event("status"));
+  }
 }
 
 export function refreshStatusIn(ms) {

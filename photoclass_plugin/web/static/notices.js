@@ -4,15 +4,15 @@ import { $, button, el, fill, icon, number } from "./dom.js";
 
 const SHOWN_MS = 7000;
 
-/** Replaces the last notice. A warning stays until it is closed. */
-export function notify(text, { warning = false } = {}) {
+/** Replaces the last notice. A warning stays until it is closed. `action` is a button. */
+export function notify(text, { warning = false, action = null } = {}) {
   const close = () => notice.remove();
   const notice = el("div", { class: warning ? "notice warning" : "notice" },
-    el("p", {}, text),
+    el("p", {}, text), action,
     button(icon("close"), close, { class: "plain square", "aria-label": "Dismiss" }));
   $(warning ? "#notices .warning" : "#notices .notice:not(.warning)")?.remove();
   $("#notices").append(notice);
-  if (!warning) setTimeout(close, SHOWN_MS);
+  if (!warning) setTimeout(close, action ? 2 * SHOWN_MS : SHOWN_MS);
 }
 
 export const warn = (text) => text && notify(text, { warning: true });
@@ -37,14 +37,18 @@ export function showEmpty(place, symbol, title, text, ...actions) {
   speak(title);
 }
 
-export function showProgress(progress) {
-  $("#working").hidden = !progress;
+/** Fills a part of the page that has a paragraph and a progress bar, or hides it. */
+export function renderProgress(place, progress) {
+  place.hidden = !progress;
   if (!progress) return;
   const { task = "Working", done, total } = progress;
-  $("#working p").textContent = total ? `${task}: ${number(done)} of ${number(total)}` : `${task}…`;
-  if (total) $("#working progress").value = done / total;
-  else $("#working progress").removeAttribute("value");
+  const amount = total ? `: ${number(done)} of ${number(total)}` : done ? `: ${number(done)}` : "…";
+  $("p", place).textContent = task + amount;
+  if (total) $("progress", place).value = done / total;
+  else $("progress", place).removeAttribute("value");
 }
+
+export const showProgress = (progress) => renderProgress($("#working"), progress);
 
 /** Resolves to whether the owner said yes. */
 export function askConsent(title, text, yes) {
@@ -56,4 +60,25 @@ export function askConsent(title, text, yes) {
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+}
+
+/** Asks for a name. If `use` throws, the reason is shown and the name can be corrected. */
+export function askName(title, old, yes, use) {
+  const [dialog, form] = [$("#naming"), $("#naming form")];
+  $("h2", dialog).textContent = title;
+  $(".primary", dialog).textContent = yes;
+  $(".note", dialog).hidden = true;
+  form.given.value = old;
+  const submit = async (event) => {
+    event.preventDefault();
+    try {
+      await use(form.given.value.trim());
+      if (form.onsubmit === submit) dialog.close();
+    } catch (error) {
+      Object.assign($(".note", dialog), { hidden: false, textContent: error.message });
+    }
+  };
+  form.onsubmit = submit;
+  dialog.showModal();
+  form.given.select();
 }

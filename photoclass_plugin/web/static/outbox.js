@@ -1,24 +1,56 @@
 // Answers go to the server in the background, one at a time and in order, and can be undone.
-// One that fails holds up the rest until the owner tries it again or drops it.
+// One that fails holds up the rest, and no more are taken until it is tried again or dropped.
 
 import { newKey, perform } from "./api.js";
-import { $, counted, dim } from "./dom.js";
-import { refreshStatusIn, reportUpheaval } from "./library.js";
+import { $, button, counted, dim, sum } from "./dom.js";
+import { isLost, onLost, refreshStatusIn, reportUpheaval } from "./library.js";
 import { notify, showProgress, warn } from "./notices.js";
 
+const MOST_UNSAVED = 4; // A server that hangs is noticed no other way.
+
 const history = [];
+const listeners = [];
+let undone = [];
 let unsaved = 0;
+let isStuck = false;
 let last = Promise.resolve();
+
+export let changesMade = 0;
+export const canSave = () => !isStuck && !isLost && unsaved < MOST_UNSAVED;
+export const onSavingChange = (listener) => listeners.push(listener);
 
 /** Resolves once everything sent so far is saved or dropped. */
 export const settled = () => last;
+
+/**
+ * Labels exactly these photos: `photos` has their ids by label. Says what that left out,
+ * after whatever `told` makes of the number labelled.
+ */
+export async function answer(photos, what, { restore, told } = {}) {
+  const reply = await send("answer", { photos }, what, restore);
+  if (!reply) return;
+  const copies = sum(Object.values(reply.copies).map((ids) => ids.length));
+  const text = [
+    told?.(reply.count),
+    reply.inapplicable && `Left out ${counted(reply.inapplicable, "graphic or page", "graphics or pages")}: only a photo has a scene.`,
+    copies && `${counted(copies, "identical copy elsewhere was", "identical copies elsewhere were")} left unchanged.`,
+  ].filter(Boolean).join(" ");
+  const alsoCopies = async () => {
+    if (!canSave()) return;
+    await answer(reply.copies, `labelling ${counted(copies, "copy", "copies")}`,
+      { told: (count) => `Labelled ${counted(count, "copy", "copies")}.` });
+    reportUpheaval();
+  };
+  if (text) notify(text, { action: copies > 0 && button("Label those too", alsoCopies) });
+}
 
 /**
  * Resolves to the server's reply, or to null if the change was dropped.
  * `restore` puts the screen back, and returns true if nothing then needs to be loaded again.
  */
 export function send(path, request, what, restore = () => false) {
-  const entry = { key: newKey(), what, restore };
+  const entry = { key: newKey(), path, request, what, restore };
+  changesMade += 1;
   remember(entry);
   return enqueue(async () => {
     const reply = await deliver(path, { ...request, key: entry.key }, what);
@@ -34,6 +66,7 @@ export function send(path, request, what, restore = () => false) {
 /** Also for steps that the server never hears of, such as a skip. */
 export function remember(entry) {
   history.push(entry);
+  undone = [];
   render();
 }
 
@@ -41,12 +74,25 @@ export async function undo() {
   const entry = history.pop();
   if (!entry) return;
   const restored = entry.restore();
+  if (entry.key) undone.push(entry);
   render();
   const request = { key: newKey(), entry: entry.key };
-  const withdraw = () => entry.dropped || deliver("undo", request, `undoing ${entry.what}`);
-  const undone = !entry.key || (await enqueue(withdraw));
-  if (undone) notify(`Undone: ${entry.what}.`);
-  if (!restored || !undone) reportUpheaval();
+  const withdraw = () => (entry.dropped ? {} : deliver("undo", request, `undoing ${entry.what}`));
+  const reply = entry.key ? await enqueue(withdraw) : {};
+  if (reply) {
+    notify([`Undone: ${entry.what}.`, ...(reply.notes ?? [])].join(" "),
+      { action: entry === undone.at(-1) && button("Redo", redo) });
+  }
+  if (!restored || !reply || reply.notes?.length) reportUpheaval();
+}
+
+export async function redo() {
+  if (!undone.length || !canSave()) return;
+  const [{ path, request, what }, rest] = [undone.at(-1), undone.slice(0, -1)];
+  const saved = send(path, request, what);
+  undone = rest;
+  if (await saved) notify(`Redone: ${what}.`);
+  reportUpheaval();
 }
 
 function enqueue(task) {
@@ -73,26 +119,27 @@ async function deliver(path, request, what) {
 }
 
 async function wantsRetry(text) {
-  const banner = $("#unsaved");
-  banner.hidden = false;
-  $("p", banner).textContent = text;
-  $("#viewer").close(); // It would cover the banner.
+  $("#unsaved p").textContent = `${text} No more answers are taken meanwhile.`;
+  isStuck = true;
   render();
   const again = await new Promise((resolve) => {
     $("#retry").onclick = () => resolve(true);
     $("#discard").onclick = () => resolve(false);
   });
-  banner.hidden = true;
+  isStuck = false;
+  render();
   return again;
 }
 
 function render() {
-  const stuck = !$("#unsaved").hidden;
-  const waiting = stuck ? `${counted(unsaved, "change")} not saved` : "Saving…";
+  $("#unsaved").hidden = !isStuck;
+  const waiting = isStuck ? `${counted(unsaved, "change")} not saved` : "Saving…";
   $("#saving").textContent = unsaved ? waiting : history.some((entry) => entry.key) ? "Saved" : "";
   dim($("#undo"), !history.length);
   $("#undo").title = history.length ? `Undo ${history.at(-1).what}` : "";
+  for (const listener of listeners) listener();
 }
 
 $("#undo").onclick = undo;
+onLost(render);
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());

@@ -24,9 +24,11 @@ export class Questions {
   #checksDry = false;
   #answered = 0;
 
-  constructor(search, withChecks, skipped, onChange) {
-    Object.assign(this, { search, withChecks, onChange });
-    this.#shown = skipped.flatMap(askedIn);
+  /** `current` is a question of the sitting before, which is to stay on screen. */
+  constructor(search, withChecks, skipped, current, onChange) {
+    Object.assign(this, { search, withChecks, current, onChange });
+    this.#shown = [...skipped, ...(current ? [current] : [])].flatMap(askedIn);
+    if (current?.isCheck) this.#drawn.add(String(askedIn(current)));
     this.#refill();
   }
 
@@ -49,14 +51,15 @@ export class Questions {
 
   putBack(question, cleared) {
     this.#count(-cleared);
-    if (this.current) (this.current.isCheck ? this.#checks : this.#queue).unshift(this.current);
+    const isSame = (other) => String(askedIn(other)) === String(askedIn(question));
+    if (this.current && !isSame(this.current)) (this.current.isCheck ? this.#checks : this.#queue).unshift(this.current);
     // Questions that the withdrawn answer brought up no longer stand.
     const ids = new Set(question.photos.map((photo) => photo.id));
     const stands = ([id, facet]) => !cleared || !ids.has(id) || facet === question.facet;
     const fallen = this.#queue.filter((other) => !askedIn(other).every(stands));
     const freed = new Set(fallen.flatMap(askedIn).map(String));
-    this.#queue = this.#queue.filter((other) => !fallen.includes(other));
-    this.#shown = this.#shown.filter((asked) => !freed.has(String(asked)));
+    this.#queue = this.#queue.filter((other) => !fallen.includes(other) && !isSame(other));
+    this.#shown = this.#shown.filter((asked) => !freed.has(String(asked))).concat(askedIn(question));
     this.current = question;
     this.onChange();
   }

@@ -1,21 +1,40 @@
 // The library at a glance.
 
-import { latestOnly } from "./api.js";
+import { ask, latestOnly } from "./api.js";
 import { $, NONE, button, classText, counted, el, fill, number, percent } from "./dom.js";
+import { chooseFolder, scan } from "./folders.js";
 import { runJob } from "./learning.js";
 import { onStatus, refreshStatus, status } from "./library.js";
 import { askConsent, showFault, showNotes } from "./notices.js";
 import { table, tradeoffPlot } from "./plot.js";
-import { link, term } from "./route.js";
+import { here, link, term } from "./route.js";
+import { meaningOf } from "./words.js";
+
+const NAMED = 10;
 
 const askLatest = latestOnly();
-let scanStart = null;
+let plotted = null;
+let listed = null;
 
-export async function show() {
+export function show() {
+  plotted = listed = null;
   refreshStatus();
+  loadDetails();
+}
+
+/** Each part is fetched again once the figures that it rests on have changed. */
+async function loadDetails() {
+  const counts = status.facets.map((facet) => [facet.counts, facet.tightened]);
   try {
-    const { facets } = await askLatest("tradeoff");
-    fill($("#plot"), tradeoffPlot(facets, status.max_error));
+    if (listed !== (listed = JSON.stringify([status.errors, status.error_causes]))) {
+      const { photos } = status.errors ? await ask("photos", { search: "state:error", order: "path+", limit: NAMED }) : {};
+      fill($("#unreadable"), photos && unreadableCard(photos));
+    }
+    const basis = JSON.stringify([status.max_error, status.model, status.scanning ? null : counts]);
+    if (plotted !== (plotted = basis)) {
+      const { facets } = await askLatest("tradeoff");
+      fill($("#plot"), tradeoffPlot(facets, status.max_error));
+    }
   } catch (error) {
     showFault("status", error);
   }
@@ -28,9 +47,9 @@ function render() {
     `Model: ${status.model}. It aims for at most ${percent(status.max_error, 2)} clearly wrong keywords (max_error).`;
   showNotes("status", [
     status.needs_scan && "max_error has changed. The next scan applies it.",
-    status.unread > 0 && !status.scanning && "A scan was interrupted. Run “photoclass scan” to finish it.",
+    status.unread > 0 && !status.scanning && "A scan was interrupted. Scan now finishes it.",
   ].filter(Boolean));
-  renderScan();
+  if (here().view === "status") loadDetails();
   fill($("#tightened"), status.facets.filter((facet) => facet.tightened).map(tightenedCard));
   fill($("#figures"), [
     ["Photos", status.photos, "#browse"],
@@ -42,27 +61,21 @@ function render() {
   ].map(([name, count, href, isTrouble]) =>
     el("a", { class: isTrouble && count ? "card figure trouble" : "card figure", href },
       el("strong", {}, number(count)), " ", name)));
-  fill($("#trouble"),
-    causesCard("Files that could not be read", status.error_causes),
-    causesCard("Keywords that could not be written yet", status.pending_causes));
+  fill($("#unwritten"), causesCard("Keywords that could not be written yet", status.pending_causes));
   fill($("#classes"), status.facets.map(facetCard));
   renderRounds();
-  fill($("#folders"), el("h2", {}, "Folders"),
+  $("#scan-now").disabled = !status.folders.length || Boolean(status.scanning);
+  fill($("#folders"),
     status.folders.map((folder) => el("p", { class: "row" }, el("code", {}, folder),
       status.offline_folders.includes(folder) && el("span", { class: "tag review" }, "offline"))),
-    !status.folders.length && el("p", { class: "quiet" }, "None yet. Run “photoclass scan FOLDER”."));
+    !status.folders.length && el("p", { class: "quiet" }, "None yet."));
 }
 
-/** The catalog tells of a scan in any process: new photos arrive, and the unread ones dwindle. */
-function renderScan() {
-  $("#scan").hidden = !status.scanning;
-  if (!status.scanning || !scanStart || status.unread > scanStart.unread) scanStart = status;
-  const done = Math.max(status.photos - scanStart.photos, scanStart.unread - status.unread);
-  const left = Math.max(0, scanStart.unread - done);
-  fill($("#scan"), el("h2", {}, status.unread ? "Scanning" : "Scanning or learning"),
-    el("p", { class: "quiet" }, status.unread > 0 && `About ${counted(left, "file")} left to read.`),
-    el("progress", { "aria-label": "Scan", max: scanStart.unread || 1, value: status.unread > 0 && done }));
-}
+const unreadableCard = (photos) =>
+  el("div", { class: "card stack" }, el("h2", {}, "Files that could not be read"),
+    el("ul", { class: "files" }, photos.map(({ name, folder, error }) =>
+      el("li", {}, el("strong", {}, name), `: ${error}`, el("small", {}, folder)))),
+    status.errors > photos.length && el("a", { href: browse("state:error") }, `See all ${number(status.errors)}`));
 
 const causesCard = (title, causes) =>
   causes.length > 0 && el("div", { class: "card stack" }, el("h2", {}, title),
@@ -74,7 +87,7 @@ function facetCard(facet) {
     return [el("a", { href: browse(term(facet.name, name)) }, classText(name)), ...[accepted, confirmed, review].map(number)];
   });
   return el("article", { class: "card stack", "aria-label": facet.name },
-    el("div", { class: "row" }, el("h2", {}, facet.name), facet.provisional &&
+    el("div", { class: "row" }, el("h2", {}, facet.name), el("span", { class: "quiet" }, meaningOf(facet.name)), facet.provisional &&
       el("span", { class: "tag review", title: "Its threshold is a fixed rule, not a measured bound" }, "provisional")),
     table(["Class", "Accepted", "Confirmed", "To review"], rows),
     el("p", { class: "quiet" }, spotCheckText(facet.spot_check)));
@@ -127,4 +140,6 @@ $("#roll-back").onclick = async () => {
   if (!(await askConsent("Roll back the last round of learning?", text, "Roll back"))) return;
   runJob("roll-back", {}, "Rolling back", ({ rounds }) => `Rolled back ${rounds.map((round) => round.facet).join(" and ")}.`);
 };
+$("#add-folder").onclick = chooseFolder;
+$("#scan-now").onclick = () => scan();
 onStatus(render);

@@ -1,12 +1,16 @@
 // Guiding the owner through Browse to enough examples of each class.
 
 import { $, el, fill, icon } from "./dom.js";
-import { facetNamed, onStatus } from "./library.js";
+import { facetNamed, onStatus, status } from "./library.js";
 import { here, link } from "./route.js";
 
 export const ENOUGH = 10;
 
-export const examplesOf = (facet, name) => facet.counts[name].confirmed;
+/** A subject of the owner's is taught as a facet with one class is. */
+export const asFacet = ({ word, examples, taught }) =>
+  ({ name: "subject", classes: [word], examples: [examples], taught });
+
+export const examplesOf = (facet, name) => facet.examples[facet.classes.indexOf(name)];
 export const hasEnough = (facet) => facet.classes.every((name) => examplesOf(facet, name) >= ENOUGH);
 export const teachLink = (facet, name) => link({ view: "browse", teach: `${facet.name}:${name}` });
 export const learnButton = (facet) =>
@@ -15,7 +19,8 @@ export const learnButton = (facet) =>
 
 export function renderTeaching() {
   const [facetName, name] = (here().teach ?? "").split(":");
-  const facet = facetNamed(facetName);
+  const own = status.own_subjects.find(({ word }) => facetName === "subject" && word === name);
+  const facet = own ? asFacet(own) : facetNamed(facetName);
   const banner = $("#teaching");
   banner.hidden = !facet?.classes.includes(name);
   if (banner.hidden) return;
@@ -33,10 +38,10 @@ export function renderTeaching() {
 
 function advice(facet, name) {
   if (hasEnough(facet)) {
-    return facet.taught ? "It is in use. After more examples, learn again." : "Each class has enough. Now let photoclass learn.";
+    return facet.taught ? "It is in use. After more examples, learn again." : "That is enough. Now let photoclass learn.";
   }
   if (examplesOf(facet, name) >= ENOUGH) return "That is enough of this class. Go on to the next.";
-  return ["Find one, and press its ", icon("similar"), " for similar photos. Tick about ten varied ones, then Apply."];
+  return ["Find one, and press its ", icon("similar"), " for similar photos. Tick about ten varied ones, then label them."];
 }
 
 onStatus(renderTeaching);

@@ -1,0 +1,65 @@
+// What keeps a slip of the hand from becoming an answer.
+
+import { $$, dim } from "./dom.js";
+import { canSave, onSavingChange } from "./outbox.js";
+
+const LOOK_MS = 350; // Longer than a double tap, and shorter than a look and a decision.
+const NEAR = 30;
+
+/** Dims the `data-answer` controls in a part of the page until its pictures have been seen. */
+export class Gate {
+  #root;
+  #seen = false;
+  #turn = 0;
+
+  constructor(root) {
+    this.#root = root;
+    onSavingChange(() => this.render());
+  }
+
+  get isOpen() {
+    return this.#seen && canSave();
+  }
+
+  close() {
+    this.#seen = false;
+    this.#turn += 1;
+    this.render();
+  }
+
+  /** `shown` resolves to whether there is something to look at. */
+  async openAfter(shown) {
+    this.close();
+    const mine = this.#turn;
+    if (!(await shown)) return;
+    await new Promise(requestAnimationFrame);
+    await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
+    this.#seen ||= mine === this.#turn;
+    this.render();
+  }
+
+  render() {
+    for (const control of $$("[data-answer]", this.#root)) dim(control, !this.isOpen);
+  }
+}
+
+let last = { timeStamp: -Infinity };
+
+// The second click of two presses nothing, whatever has come under the pointer by then.
+addEventListener("click", (event) => {
+  if (!event.detail) return; // From the keyboard.
+  // Some touch screens count no clicks.
+  const isSecond = event.detail > 1 || (event.timeStamp - last.timeStamp < LOOK_MS &&
+    Math.hypot(event.clientX - last.clientX, event.clientY - last.clientY) < NEAR);
+  last = event;
+  const control = event.target.closest("button:not([data-repeats])");
+  if (!control || !isSecond) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
+
+// A key that is held down presses a button once.
+addEventListener("keydown", (event) => {
+  const presses = event.key === "Enter" && !event.target.closest("[data-repeats]");
+  if (event.repeat && presses) event.preventDefault();
+}, true);
