@@ -1,7 +1,7 @@
 """Training images' vectors and fingerprints, by hash. They need not be in the catalog."""
 
 import sqlite3
-from dataclasses import astuple
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from photoclass_plugin.media.fingerprint import Fingerprint
 
 Found = dict[tuple[str, str], np.ndarray]
 """One image's vectors, by variant and group."""
+_STORED = attrgetter("width", "height", "taken", "data", "pixel_digest")
 
 
 class TrainingCache:
@@ -48,7 +49,7 @@ class TrainingCache:
         with self._database:
             self._database.execute(
                 "INSERT OR REPLACE INTO fingerprint VALUES (?, ?, ?, ?, ?, ?)",
-                (digest, *astuple(fingerprint)),
+                (digest, *_STORED(fingerprint)),
             )
             self._database.executemany(
                 "INSERT OR REPLACE INTO vector VALUES (?, ?, ?, ?, ?, ?)",
