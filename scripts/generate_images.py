@@ -56,7 +56,10 @@ def generate(corpus: Path, work: Path) -> Path:
     photos = [row for row in rows if row["kind"] == "photo" and row["set"] == "everyday"]
     (work / "images").mkdir(parents=True, exist_ok=True)
     rows += [*_drawn(photos, work), *_altered(photos, work)]
-    labels = work / "labels.csv"
+    return write_labels(rows, work / "labels.csv")
+
+
+def write_labels(rows: list[Row], labels: Path) -> Path:
     with labels.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(
             file, ["path", "kind", "scene", "source", "set"], extrasaction="ignore"

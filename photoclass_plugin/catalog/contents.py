@@ -31,6 +31,17 @@ def by_id(db: Db, ids: Collection[int]) -> dict[int, Content]:
     return {row.id: row for row in db.execute(select(contents).where(contents.c.id.in_(ids)))}
 
 
+def shapes(db: Db, ids: Iterable[int]) -> dict[int, tuple[int, int]]:
+    """Each picture's width and height."""
+    c = contents.c
+    query = select(c.id, c.width, c.height)
+    return {
+        content_id: (width, height)
+        for batch in batched(ids)
+        for content_id, width, height in db.execute(query.where(c.id.in_(batch)))
+    }
+
+
 def hashes(db: Db, photo_ids: Collection[int]) -> dict[int, bytes]:
     query = select(photos.c.id, contents.c.sha256).join(contents).where(photos.c.id.in_(photo_ids))
     return dict(db.execute(query).all())

@@ -29,8 +29,10 @@ def _classify_page(catalog: Catalog, models: ActiveModels, page: list[photos.Pho
     with catalog.read() as db:
         wanted = set(content_ids.values())
         vectors = contents.load_vectors(db, wanted, models.versions, models.model.previews)
+        shapes = contents.shapes(db, wanted)
     ready = [at for at, content in content_ids.items() if models.can_classify(vectors[content])]
-    made = models.guess([vectors[content_ids[photo_id]] for photo_id in ready])
+    shown = [content_ids[photo_id] for photo_id in ready]
+    made = models.guess([vectors[at] for at in shown], [shapes[at] for at in shown])
     guessed = dict(zip(ready, made, strict=True))
     with catalog.write() as db:
         labels.revise(

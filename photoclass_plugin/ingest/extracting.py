@@ -36,6 +36,8 @@ class PhotoFile:
     inode: int = 0
     sha256: bytes = b""
     vectors: Vectors = field(default_factory=dict)
+    shape: tuple[int, int] = (0, 0)
+    """The picture's width and height."""
     extracted: Extracted | None = None
     """None if the vectors came from the catalog."""
     error: str | None = None
@@ -84,6 +86,7 @@ class FileReader:
                 job = self.workers.submit(extract, path, self.extractor, self.previews)
                 file.extracted = job.result()
                 file.vectors = {**file.vectors, **file.extracted.vectors}
+                file.shape = file.extracted.fingerprint.width, file.extracted.fingerprint.height
                 if catalog and not file.sha256:
                     file.sha256 = hash_file(path)
             if stamp_of(os.stat(path)) != file.stamp:
@@ -103,6 +106,7 @@ class FileReader:
         file.sha256 = hash_file(file.path)
         with catalog.read() as db:
             if content := contents.with_hash(db, file.sha256):
+                file.shape = content.width, content.height
                 wanted = {**self.versions, **self.also_stored}
                 file.vectors = contents.load_vectors(db, [content.id], wanted, self.previews)[
                     content.id

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from photoclass_plugin.config import Config
 from photoclass_plugin.encoders.extraction import group_version
@@ -16,6 +17,10 @@ Guesses = dict[str, Guess | None]
 """By facet. None for no guess; no key where a model has yet to see the photo.
 
 The guess for SUBJECT has no class, and its shares are the confidences of the words."""
+
+WIDEST = 2.5
+"""Past this ratio of its sides, a picture squeezed to a square gets too many wrong scenes."""
+PANORAMA = "the network sees a panorama too distorted to tell its scene"
 
 
 class ActiveModels:
@@ -83,7 +88,8 @@ class ActiveModels:
     def can_classify(self, vectors: Vectors) -> bool:
         return all(group in vectors for group in self.model.groups)
 
-    def guess(self, images: Sequence[Vectors]) -> list[Guesses]:
+    def guess(self, images: Sequence[Vectors], shapes: Sequence[tuple[int, int]]) -> list[Guesses]:
+        """`shapes` has each image's width and height."""
         found: list[Guesses] = [{} for _ in images]
         for classifier in self.classifiers:
             groups = set(classifier.groups)
@@ -93,8 +99,16 @@ class ActiveModels:
                 names = [facet.name for facet in classifier.facets]
                 for at, guesses in zip(ready, made, strict=True):
                     found[at] |= {name: guesses.get(name) for name in names}
+        self._refuse_panoramas(shapes, found)
         self._add_subjects(images, found)
         return found
+
+    def _refuse_panoramas(self, shapes: Sequence[tuple[int, int]], found: list[Guesses]) -> None:
+        if not any(part.head and part.facet.name == "scene" for part in self.model.parts):
+            return
+        for shape, guesses in zip(shapes, found, strict=True):
+            if max(shape) > WIDEST * min(shape) and (scene := guesses.get("scene")):
+                guesses["scene"] = replace(scene, refusal=PANORAMA)
 
     def _add_subjects(self, images: Sequence[Vectors], found: list[Guesses]) -> None:
         shown = [at for at, guesses in enumerate(found) if any(guesses.values())]  # Not the blank.

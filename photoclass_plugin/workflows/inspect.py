@@ -73,7 +73,7 @@ def _read(
 
 
 def _label(models: ActiveModels, file: PhotoFile) -> tuple[Guesses, dict[str, Label]]:
-    (guesses,), photo = models.guess([file.vectors]), PhotoLabels()
+    (guesses,), photo = models.guess([file.vectors], [file.shape]), PhotoLabels()
     take_guesses(photo, guesses, models)
     return guesses, photo.resolve(models.facets)
 

@@ -38,7 +38,7 @@ def tag_files(
         for batch in batched(files, BATCH):
             space.progress("Classifying", done := done + len(batch), total)
             readable = set_aside_failures(catalog, batch, may_be_partial, run.report)
-            guesses = models.guess([file.vectors for file in readable])
+            guesses = models.guess([f.vectors for f in readable], [f.shape for f in readable])
             with catalog.write() as db:
                 arrivals = _store(db, models, readable, guesses, run)
             # The others wait until the scan knows of every move, as sidecars may have to swap.

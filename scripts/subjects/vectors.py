@@ -3,6 +3,7 @@
 import tempfile
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from PIL import Image
 
 from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.media.decode import load
+from photoclass_plugin.media.picture import Picture
 
 PREVIEW_SHARE = 0.4
 PREVIEW_SIDE = 160
@@ -37,17 +39,20 @@ def encode(network: str, files: Sequence[Path], cache: Path) -> np.ndarray:
     return np.array([known[file.stem] for file in files], np.float16).reshape(-1, WIDTH)
 
 
-def _vector(extractor: Extractor, network: str, file: Path) -> np.ndarray:
+def as_scanned(file: Path) -> Picture:
     """A scan mostly reads a camera's small preview, so a share of the images become one."""
     picture = load(file)
-    large = max(picture.width, picture.height) > PREVIEW_SIDE
-    if network == "semantic" and large and draw(file.stem) < PREVIEW_SHARE:
-        preview = Image.fromarray(picture.pixels)
-        preview.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
-        with tempfile.NamedTemporaryFile(suffix=".jpg") as copy:
-            preview.save(copy.name, quality=75)
-            picture = load(Path(copy.name))
-    return extractor.vectors(picture)[network]
+    if max(picture.width, picture.height) <= PREVIEW_SIDE or draw(file.stem) >= PREVIEW_SHARE:
+        return picture
+    preview = Image.fromarray(picture.pixels)
+    preview.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+    with tempfile.NamedTemporaryFile(suffix=".jpg") as copy:
+        preview.save(copy.name, quality=75)
+        return replace(load(Path(copy.name)), source="preview")
+
+
+def _vector(extractor: Extractor, network: str, file: Path) -> np.ndarray:
+    return extractor.vectors(as_scanned(file) if network == "semantic" else load(file))[network]
 
 
 def varied(vectors: np.ndarray, count: int) -> np.ndarray:
