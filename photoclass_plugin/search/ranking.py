@@ -18,7 +18,7 @@ from photoclass_plugin.errors import FileError, PhotoclassError, cause_of
 from photoclass_plugin.folders import Home
 from photoclass_plugin.media.files import regular_file_status
 from photoclass_plugin.paths import real_path
-from photoclass_plugin.records import Result, stamp_of
+from photoclass_plugin.records import Result, is_unchanged, stamp_of
 from photoclass_plugin.workers import Workers
 
 
@@ -65,7 +65,9 @@ class Ranking:
         path = real_path(file)
         with self.catalog.read() as db:
             photo = photos.at(db, path)
-            if photo and (not os.path.exists(path) or stamp_of(os.stat(path)) == photo.stamp):
+            if photo and (
+                not os.path.exists(path) or is_unchanged(photo.stamp, stamp_of(os.stat(path)))
+            ):
                 (known,) = contents.vectors_of(db, [photo.content_id], DINOV2)
                 if known is not None:
                     return known
