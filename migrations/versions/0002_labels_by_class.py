@@ -219,7 +219,8 @@ IMMICH = """
     );
     CREATE INDEX ix_immich_assets_path ON immich_assets (path);
     CREATE INDEX ix_immich_assets_photo_id ON immich_assets (photo_id);
-    CREATE INDEX ix_immich_assets_library ON immich_assets (library, writer)
+    CREATE INDEX ix_immich_assets_library ON immich_assets (library, writer);
+    CREATE INDEX ix_immich_assets_sent ON immich_assets (id) WHERE sent IS NOT NULL
 """
 
 # Some layouts of TIFF were decoded wrongly. Without this vector, the next scan reads them again.

@@ -114,6 +114,13 @@ def tags_of(db: Db, photo_ids: Collection[int]) -> dict[int, set[str]]:
     return found
 
 
+def count_queued(db: Db, since: float) -> int:
+    """The changes sent since then that Immich's jobs have not come to."""
+    query = select(_c.sent).where(_c.sent.is_not(None), _c.read == _c.updated)
+    sent = (Sent(*each) for each in db.scalars(query))
+    return sum(each.received and each.time > since for each in sent)
+
+
 def libraries(db: Db, owner: str, folder: str) -> list[str]:
     """Those with an asset below this folder of Immich's."""
     below = (_c.path >= folder) & (_c.path < folder[:-1] + "0")

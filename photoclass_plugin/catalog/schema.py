@@ -222,10 +222,11 @@ immich_assets = Table(
     Column("photo_id", ForeignKey("photos.id"), index=True),
     _required("tags", sa.JSON),
     _required("writer", Text),
-    Column("sent", sa.JSON),
+    Column("sent", sa.JSON(none_as_null=True)),
     _required("goal", Text),
     _required("tries", Integer),
     Index("ix_immich_assets_library", "library", "writer"),
+    Index("ix_immich_assets_sent", "id", sqlite_where=sa.text("sent IS NOT NULL")),
 )
 
 # The photos that a target has yet to catch up with.

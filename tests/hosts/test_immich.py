@@ -306,6 +306,19 @@ def test_many_assets_go_a_page_and_a_window_at_a_time(site, monkeypatch):
     assert max(len(body.get("assetIds", ())) for _, _, body in site.immich.writes()) == 2
 
 
+def test_a_server_that_falls_behind_is_given_no_more(site, monkeypatch):
+    monkeypatch.setattr(round, "WINDOW", 2)
+    monkeypatch.setattr(target, "PATIENCE", 0.1)
+    site.upload("outdoor")
+    site.connect()
+    for _ in range(2):
+        site.immich.paused = True
+        for asset in (site.upload("outdoor"), site.upload("outdoor")):
+            asset.extracted = True
+        site.library.scan()
+    assert sum(bool(asset.tags) for asset in site.immich.assets.values()) == 2
+
+
 def test_a_dry_run_asks_nothing_of_the_server(site):
     site.upload("outdoor")
     site.connect()

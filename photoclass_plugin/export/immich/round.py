@@ -12,7 +12,7 @@ from photoclass_plugin.export.edits import as_tags, is_marker
 from photoclass_plugin.export.exporter import Run
 from photoclass_plugin.export.immich import listing
 from photoclass_plugin.export.immich.server import Server, is_scanning
-from photoclass_plugin.export.immich.syncing import Sync
+from photoclass_plugin.export.immich.syncing import OVERDUE, Sync
 from photoclass_plugin.export.immich.writers import Place, Writers
 from photoclass_plugin.export.keywords import Keywords
 from photoclass_plugin.export.xmp.files.moving import TARGET as XMP
@@ -62,6 +62,8 @@ class Round:
 
     def _choose(self, among: Collection[int] | None) -> list[Sync]:
         """The newest photos first. Settles those that need no call."""
+        with self.catalog.read() as db:
+            room = WINDOW - assets.count_queued(db, time.time() - OVERDUE)
         due, under_way = list[Sync](), 0
         for page in outbox.newest_due(self.catalog, TARGET, among, WINDOW):
             ids = [entry.photo_id for entry in page]
@@ -81,7 +83,8 @@ class Round:
                     sync.aim(known[entry.photo_id])
                     if not self._settles(entry, sync):
                         under_way += 1
-                        due += [] if sync.is_busy else [sync]
+                        if not sync.is_busy and (sync.asset.sent or len(due) < room):
+                            due.append(sync)
             if len(self._outcomes) >= 10 * WINDOW:
                 break
         return due
