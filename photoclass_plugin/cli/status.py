@@ -36,7 +36,7 @@ def _overview(now: "Status") -> Iterator[str]:
         (now.review, "waiting for review: photoclass review", {}),
         (now.blank, "blank, and so not tagged: photoclass search state:blank", {}),
         (now.errors, "unreadable: photoclass search state:error", now.error_causes),
-        (now.pending, "with XMP still to be written: photoclass scan", now.pending_causes),
+        (now.pending, "with keywords still to be written: photoclass scan", now.pending_causes),
         (now.withheld, "with keywords undone or removed: photoclass scan --restore", {}),
         (now.held, "with labels from the upgrade to write: photoclass scan --update-keywords", {}),
         (now.unread, "found and not yet read: photoclass scan", {}),

@@ -48,7 +48,7 @@ def say_changes(report: "Report", preview: bool = False) -> None:
 def say_trouble(report: "Report") -> None:
     say(*(f"{folder} is offline. Its photos keep their labels." for folder in report.offline))
     _say_failures(report.unreadable, "Could not read {}:", "state:error")
-    _say_failures(report.unwritten, "XMP is still to be written for {}:", "state:pending")
+    _say_failures(report.unwritten, "Keywords are still to be written for {}:", "state:pending")
     _say_failures(report.declined, "No sidecar is made for {}:", "state:pending")
     say(*report.notes)
 

@@ -54,6 +54,8 @@ class Restricted:
                 waiting = outbox.entries(db, self.name, skipped).values()
                 outbox.conclude(db, [(entry, None) for entry in waiting])
                 photos.update_each(db, "sidecar_stamp", stamps)
+                edited = [at for at in skipped if stamps[at] != found[at].sidecar_stamp]
+                photos.mark_metadata_due(db, edited)
                 labels.end_forcing(db, skipped)
         if ours := [at for at in photo_ids if at not in skipped]:
             self.target.export(ours, imagine, just_answered)

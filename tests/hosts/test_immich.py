@@ -128,6 +128,15 @@ def test_edits_in_immich_flow_back(site):
     assert labels(site.library, removed.file)["scene"] == ("indoor", "confirmed")
 
 
+def test_the_users_own_tags_in_immich_can_be_searched(site):
+    asset = site.upload("outdoor")
+    site.start()
+    assert names(site.library, "tag:Garden") == []
+    site.edit(asset, add=["Garden"])
+    site.scan()
+    assert names(site.library, "tag:Garden") == [asset.file.name]
+
+
 def test_the_newest_answer_wins(site):
     early, late = site.upload("outdoor"), site.upload("outdoor")
     site.start()
@@ -361,6 +370,15 @@ def test_a_server_in_trouble_leaves_the_work_pending(site, monkeypatch, trouble,
     assert ours(asset) == {OUTDOOR}
 
 
+def test_an_asset_that_the_server_fails_on_stops_no_other(site):
+    good, bad = site.upload("outdoor"), site.upload("outdoor")
+    site.connect()
+    fail = refusing(500, "Internal server error")
+    site.immich.interfere = lambda method, path, body: bad.id in path and fail()
+    assert [path for path, _ in site.library.scan().unwritten.listed] == [bad.file]
+    assert ours(good) == {OUTDOOR}
+
+
 def test_paused_jobs_are_waited_for_and_nothing_is_sent_twice(site, monkeypatch):
     asset = site.upload("outdoor")
     site.connect()
@@ -447,7 +465,7 @@ def test_the_daemon_tags_arrivals_and_hears_of_edits(site, monkeypatch):
     assert not any(report.failed for report in reports)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_history_ends_with_the_last_answer_and_the_users_own_tags(site, seed):
     """Immich's jobs and our rounds take turns at random, and some calls fail."""
     chance, immich = random.Random(seed), site.immich

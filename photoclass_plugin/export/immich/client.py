@@ -1,7 +1,8 @@
 """The few calls of Immich's API that photoclass makes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
+from functools import cache
 from typing import Any, Self, TypeVar
 
 import httpx2
@@ -80,6 +81,11 @@ class _Preferences(_Message):
     tags: _Switch
 
 
+# The daemon makes a client every few seconds.
+_trusted = cache(httpx2.create_ssl_context)
+_reader: Callable[[Any], TypeAdapter] = cache(TypeAdapter)
+
+
 class Client:
     def __init__(self, url: str, key: str) -> None:
         self.url, self._key = url, key
@@ -89,7 +95,7 @@ class Client:
             base_url=url + "/api",
             headers={"x-api-key": key},
             timeout=TIMEOUT,
-            transport=httpx2.HTTPTransport(),
+            transport=httpx2.HTTPTransport(verify=_trusted()),
         )
 
     def __enter__(self) -> Self:
@@ -146,11 +152,16 @@ class Client:
         self._send("POST", "/assets/jobs", {"name": "refresh-metadata", "assetIds": asset_ids})
 
     def scan_library(self, library_id: str) -> None:
-        self._send("POST", f"/libraries/{library_id}/scan")
+        """One that has been deleted since is passed over."""
+        try:
+            self._send("POST", f"/libraries/{library_id}/scan")
+        except ImmichError as error:
+            if error.status != 400:
+                raise
 
     def _call(self, kind: type[Reply], method: str, path: str, body: Any = None) -> Reply:
         try:
-            return TypeAdapter(kind).validate_json(self._send(method, path, body))
+            return _reader(kind).validate_json(self._send(method, path, body))
         except ValidationError:
             raise ImmichError(f"{self.url} does not answer as Immich does") from None
 

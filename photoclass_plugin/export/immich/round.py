@@ -11,6 +11,7 @@ from photoclass_plugin.catalog.database import Catalog, batched
 from photoclass_plugin.export.edits import as_tags, is_marker
 from photoclass_plugin.export.exporter import Run
 from photoclass_plugin.export.immich import listing
+from photoclass_plugin.export.immich.client import ImmichError
 from photoclass_plugin.export.immich.server import Server, is_scanning
 from photoclass_plugin.export.immich.syncing import OVERDUE, Sync
 from photoclass_plugin.export.immich.writers import Place, Writers
@@ -23,9 +24,10 @@ WINDOW = 200
 """The most assets under way, so that Immich's queues stay short for the user's own edits."""
 UNREAD_FOR = 20.0
 
-NOT_IMPORTED = "Immich has not imported it: scan its library there"
+NOT_IMPORTED = "Immich does not list it: scan its library there, or `exclude` it here"
 UNREAD = "Immich has not read it yet: see Job Queues there"
 READ_ONLY = "Immich cannot write in its folder, and "
+NEEDS_SIDECAR = "Immich is to read its tags from our sidecar"
 REVERTED = "Immich keeps reverting its tags. `photoclass immich` has them tried again"
 SIDECAR_UNREAD = "Immich does not show our sidecar: run its sidecar jobs, Discover and Sync"
 
@@ -49,10 +51,10 @@ class Round:
 
     def go(self, among: Collection[int] | None) -> None:
         due = self._choose(among)
-        looked = [sync for sync in due if self._look(sync)]
+        looked = [sync for entry, sync in due if self._look(entry, sync)]
         self._take_edits(looked)
         changing = [sync for sync in looked if self._plan(sync)]
-        self._announce(due, changing)
+        self._announce([sync for _, sync in due], changing)
         try:
             self.server.send(changing)
             self._ask_for_import()
@@ -60,11 +62,11 @@ class Round:
             self._conclude(changing)
         self.advanced = bool(looked or self._outcomes)
 
-    def _choose(self, among: Collection[int] | None) -> list[Sync]:
+    def _choose(self, among: Collection[int] | None) -> list[tuple[outbox.Entry, Sync]]:
         """The newest photos first. Settles those that need no call."""
         with self.catalog.read() as db:
             room = WINDOW - assets.count_queued(db, time.time() - OVERDUE)
-        due, under_way = list[Sync](), 0
+        due, under_way = list[tuple[outbox.Entry, Sync]](), 0
         for page in outbox.newest_due(self.catalog, TARGET, among, WINDOW):
             ids = [entry.photo_id for entry in page]
             with self.catalog.read() as db:
@@ -84,7 +86,7 @@ class Round:
                     if not self._settles(entry, sync):
                         under_way += 1
                         if not sync.is_busy and (sync.asset.sent or len(due) < room):
-                            due.append(sync)
+                            due.append((entry, sync))
             if len(self._outcomes) >= 10 * WINDOW:
                 break
         return due
@@ -110,7 +112,7 @@ class Round:
             return False
         if xmp_entry and xmp_entry.error:
             is_read_only = place.asset and place.asset.writer == Writer.READ_ONLY
-            error = READ_ONLY + "our sidecar failed" if is_read_only else "Immich needs our sidecar"
+            error = READ_ONLY + "our sidecar failed" if is_read_only else NEEDS_SIDECAR
             self._outcomes.append((entry, place, error))
         elif xmp_entry or sidecar_stamp(photo.folder, photo.name) != photo.sidecar_stamp:
             self.for_xmp.add(photo.id)
@@ -134,9 +136,16 @@ class Round:
         self._outcomes.append((entry, place, error))
         return True
 
-    def _look(self, sync: Sync) -> bool:
+    def _look(self, entry: outbox.Entry, sync: Sync) -> bool:
         asset = sync.asset
-        if not (remote := self.server.client.asset(asset.id)):
+        try:
+            remote = self.server.client.asset(asset.id)
+        except ImmichError as error:
+            if error.status != 500:  # The listing has just worked, so that is about this asset.
+                raise
+            self._outcomes.append((entry, sync.place, str(error)))
+            return False
+        if not remote:
             asset.standing = Standing.GONE
             return False
         if listing.update(asset, remote):
@@ -160,8 +169,11 @@ class Round:
     def _plan(self, sync: Sync) -> bool:
         asset, place, report = sync.asset, sync.place, self.run.report
         if sync.landed and not place.by_sidecar:
-            gone = (v for v, on in sync.landed.changes.items() if not (on or v in sync.shown))
+            made = {v for v, on in sync.landed.changes.items() if on == (v in sync.shown)}
+            gone = made - sync.shown.keys()
             report.removed.update(v.replace("/", "|") for v in gone if not is_marker(v))
+            for value, tag in as_tags(made, self.keywords).items():
+                (report.removed_by_facet if value in gone else report.added_by_facet)[tag.key] += 1
         if sync.needs_our_sidecar:
             return False
         asset.sent = sync.next_change(place.by_sidecar and self.server.allows("job.create"))
@@ -199,7 +211,7 @@ class Round:
                 for some in batched(entry.photo_id for entry, _, _ in self._outcomes):
                     labels.end_forcing(db, some)
         for _, place, error in self._outcomes:
-            if error:
+            if error and error != NEEDS_SIDECAR:  # The XMP target has said why there is none.
                 self.run.report.unwritten.add(place.path, error)
 
 

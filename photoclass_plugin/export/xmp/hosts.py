@@ -17,11 +17,13 @@ _STEPS: dict[Host | None, str] = {
     "darktable` installs. If its start-up check lists changed sidecars, keep the database edit: "
     "keeping the XMP edit discards any edit that the sidecar lacks.",
     "digikam": "Turn on digiKam's reading of sidecar files (Settings > Metadata > Sidecars), "
-    "then reread the metadata of photos that it already knows.",
+    "then reread the metadata of photos that it already knows. That may replace edits that only "
+    "its database holds, so first have it write them to the sidecars, and scan again.",
     "immich": "Run Immich's sidecar jobs, Discover and Sync, to see the keywords. Or connect to it "
     "with `photoclass immich`, and they appear by themselves.",
     "photoprism": "Index the library again in PhotoPrism: the keywords appear under Subject.",
-    "captureone": "In Capture One, set Auto Sync Sidecar XMP to Load, or choose Load Metadata.",
+    "captureone": "In Capture One, choose Sync Metadata before a scan, and Load Metadata after it. "
+    "Loading alone may replace edits that only its catalog holds.",
     "lightroom": "Save metadata to files in Lightroom before tagging: reading keywords back "
     "may replace edits that only its catalog holds.",
 }
