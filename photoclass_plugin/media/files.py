@@ -2,9 +2,12 @@
 
 import hashlib
 import os
+from contextlib import suppress
+from itertools import islice
 from typing import BinaryIO
 
 from photoclass_plugin.errors import FileError
+from photoclass_plugin.media.containers.boxes import boxes
 from photoclass_plugin.media.formats import is_video
 
 _END, _SAMPLE, _SAMPLES = 1 << 20, 1 << 16, 32
@@ -28,13 +31,22 @@ def is_sampled(name: str, size: int) -> bool:
 
 
 def _hash_samples(file: BinaryIO, size: int) -> bytes:
-    """The length, both ends, where the metadata is, and blocks spread evenly between them."""
+    """The length, the ends of the file and its index, which hold the tags, and blocks between."""
     digest, step = hashlib.sha256(b"sampled %d" % size), (size - 2 * _END) // _SAMPLES
     middle = [(_END + at * step + (step - _SAMPLE) // 2, _SAMPLE) for at in range(_SAMPLES)]
-    for start, length in [(0, _END), *middle, (size - _END, _END)]:
+    for start, length in [(0, _END), *middle, (size - _END, _END), *_ends_of_index(file)]:
         file.seek(start)
         digest.update(file.read(length))
     return digest.digest()
+
+
+def _ends_of_index(file: BinaryIO) -> list[tuple[int, int]]:
+    """A long MP4's is too large for the file's ends to cover the date at its start."""
+    with suppress(FileError):
+        for box in islice(boxes(file), 8):
+            if box.kind == b"moov":
+                return [(box.start, _SAMPLE), (max(box.start, box.end - _SAMPLE), _SAMPLE)]
+    return []
 
 
 def regular_file_status(path: str) -> os.stat_result:

@@ -115,7 +115,7 @@ class ActiveModels:
         for guesses in found if self.subjects or not self.config.subjects else ():
             guesses[SUBJECT] = None
         if self.subjects and shown:
-            rows = stack([images[at] for at in shown], [DINOV2.name])[DINOV2.name]
+            rows = [images[at] for at in shown]
             for at, confidences in zip(shown, self.subjects.guess(rows), strict=True):
                 found[at][SUBJECT] = Guess(None, 0, confidences)
 

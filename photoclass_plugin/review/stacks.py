@@ -5,6 +5,7 @@ import numpy as np
 from photoclass_plugin.catalog import contents, photos
 from photoclass_plugin.catalog.database import Condition, Db
 from photoclass_plugin.encoders.networks import DINOV2
+from photoclass_plugin.media.pairs import raw_partners
 
 ALIKE = 0.8  # Of two fingerprints, where there is no network.
 
@@ -18,6 +19,11 @@ def stacked_with(db: Db, photo: photos.Photo, among: Condition) -> list[photos.P
     own, *vectors = contents.vectors_of(db, content_ids, DINOV2)
 
     def is_alike(other: photos.Photo, vector: np.ndarray | None) -> bool:
+        # Their looks may differ, as the camera can crop the JPEG or make it black and white.
+        if other.folder == photo.folder and raw_partners(photo.name, [photo.name, other.name]):
+            times = {stored[each.content_id].taken for each in (photo, other)}
+            if len(times) == 1 and None not in times:
+                return True
         if own is not None and vector is not None:
             return own.astype(np.float32) @ vector > DINOV2.same_moment
         from photoclass_plugin.media.comparing import correlation

@@ -266,3 +266,12 @@ def test_thumbnail(tmp_path):
     data, *_ = render(str(write(tmp_path / "a.mp4", [BLACK, SCENES[2]])), 48)
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
     assert pixels.shape == (32, 48, 3) and pixels.mean() > 50
+
+
+def test_the_hash_sees_a_new_date_in_a_large_index(tmp_path):
+    def hash_with(date):
+        index = box(b"moov", box(b"mvhd", bytes(4), date), box(b"trak", bytes(3 << 20)))
+        (path := tmp_path / "a.mp4").write_bytes(box(b"mdat", bytes(30 << 20)) + index)
+        return hash_file(path)
+
+    assert hash_with(b"then") != hash_with(b"now!")

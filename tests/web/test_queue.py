@@ -30,17 +30,20 @@ def test_bursts_copies_and_raw_twins_are_one_question(library, stock):
     shutil.copy(put(folder / "original.jpg", "unsure", 3), folder / "the-copy.jpg")
     Image.open(put(folder / "twin.jpg", "unsure", 4)).save(folder / "twin.CR2", "JPEG", quality=95)
     put(folder / "twin.2.jpg", "unsure", 5)
+    for seed, name in enumerate(("cropped.jpg", "cropped.nef"), 6):
+        put(folder / name, "unsure", seed, taken="2024-05-03 12:00:00")
     stock()
     queue = library.queue()
     assert sorted(map(sorted, groups(queue))) == [
         ["burst-1.jpg", "burst-2.jpg"],
+        ["cropped.jpg", "cropped.nef"],
         ["next-day.jpg"],
         ["original.jpg", "the-copy.jpg"],
         ["other-camera.jpg"],
         ["twin.2.jpg"],
         ["twin.CR2", "twin.jpg"],
     ]
-    assert ["twin.jpg", "twin.CR2"] in groups(queue) and queue.waiting == 9
+    assert ["twin.jpg", "twin.CR2"] in groups(queue) and queue.waiting == 11
 
 
 def test_each_label_is_asked_once_and_missing_photos_never(library, stock):

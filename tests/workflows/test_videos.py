@@ -7,11 +7,14 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
+import cv2
 import pytest
 
+from photoclass_plugin import Library
 from photoclass_plugin.media.containers.boxes import XMP_UUID, box
+from photoclass_plugin.media.decode import load
 from photoclass_plugin.media.files import hash_file
-from tests.clips import APPLE_DATE, APPLE_ID, put_clip, put_live_still
+from tests.clips import APPLE_DATE, APPLE_ID, put_clip, put_live_still, write
 from tests.looking import keywords, labels, names, sidecar, snapshot
 from tests.pictures import put
 from tests.xmp import programs
@@ -215,3 +218,18 @@ def test_identical_means_every_byte_although_the_hash_takes_samples(library, pho
         (each.kind, sorted(Path(p).name for p in each.paths)) for each in library.duplicates()
     ]
     assert groups == [("identical", ["a.mp4", "b.mp4"])]
+
+
+def test_a_subject_in_one_frame_counts_and_a_title_card_does_not(photos, shared):
+    def frame_of(name):
+        return cv2.resize(load(shared / "wild/videos" / name).pixels, (320, 240))
+
+    clips = ("iphoneX.mov", "android6.mp4", "one_frame_hevc.mp4", "mpeg2.mpg")
+    write(photos / "a.mp4", list(map(frame_of, clips)))
+    with Library() as library:
+        library.scan(photos)
+        (first,) = library.search()
+        shutil.copy(photos / "a.mp4", photos / "b.mp4")  # Labelled from the stored vectors.
+        library.scan()
+        assert [result.subjects for result in library.search()] == [first.subjects] * 2
+        assert names(library, "water kitchen ^screenshot") == ["a.mp4", "b.mp4"]
