@@ -71,9 +71,10 @@ class Learner:
         if not facet.classes or not (answers or network or self._is_adapted(facet)):
             return None
         # A facet of the user's is fitted against the library, so again when that has doubled.
-        size = len(sample).bit_length() if network else 0
+        size = len(sample).bit_length()
         definition = ready if network is DINOV2 else models.definition(facet)
-        given = digest((definition, [each.key for each in answers.values()], size))
+        setting = size if network else models.config.max_error
+        given = digest((definition, [each.key for each in answers.values()], setting))
         if given == last and not again:
             return None
         try:

@@ -1,8 +1,9 @@
 """Learning from the owner's answers, without forgetting what the model came with.
 
 Only a facet's head is refitted, held near its own weights. The forest and the thresholds stay:
-they read the head's output, which keeps its meaning. Library photos that are unlike every answer
-are held to what the head said of them, so that learning about food does not spread to beaches.
+they read the head's output. Library photos that are unlike every correction are held to what
+they and their nearest neighbours say, so that learning about food does not spread to beaches, and
+an unsure photo among sure or answered ones becomes sure.
 """
 
 from collections.abc import Sequence
@@ -16,7 +17,10 @@ from photoclass_plugin.models.head import Head
 from photoclass_plugin.models.model import FacetModel, Model
 
 C_VALUES = (32, 16, 8, 4, 2)
-"""How far the answers may move the head. The first that leaves the library alone is used."""
+"""How far corrections may move the head. The first that leaves the library alone is used."""
+ANSWER_C = 4
+"""The same for answers that contradict no tag. Those from the queue are close calls."""
+LIBRARY_C = 2
 MANY_ANSWERS = 100
 """Beyond this few photos are unlike them all, so the head's own weights must hold it instead."""
 LEAST_ANSWERS = 5
@@ -25,6 +29,17 @@ REPLACING = 0.9
 """The confidence that a learnt model needs to replace a tag. Less is a border moving slightly."""
 MAX_STRAY = 0.001
 """The share of the library's tags that may be replaced though no correction is like them."""
+ANSWERS_SAY = 0.5
+"""What a related answer counts for on an unsure photo, against 1 for its own shares."""
+NEIGHBOURS = 15
+NEIGHBOURS_SHARE = 0.4
+LIKENESS_SCALE = 0.1
+"""A neighbour whose cosine is lower by this much weighs 1 / e as much."""
+FULL_ANSWERS = 40
+FULL_ERROR = 0.02
+"""From so many answers, and this `max_error` on, the library's shares are squared.
+
+That makes the head surer. It clears the queue, at the price of a few wrong tags."""
 REVIEW = -1
 
 
@@ -50,7 +65,7 @@ def adapt(
     `library` those of a random sample of the others.
     """
     part = model.part(facet)
-    if not part.head or DINOV2.name not in part.groups:
+    if not (head := part.head) or DINOV2.name not in part.groups:
         note = (
             f"The model {model.name} has no `semantic` features, and learns only by being trained "
             "anew. Use the model default, or sort examples into one folder for each class and run "
@@ -68,14 +83,24 @@ def adapt(
     library = _where_it_applies(model, part, library)
     others, weights = library[DINOV2.name].astype(np.float32), 1 / np.bincount(shots)[shots]
 
-    def learn(rows: np.ndarray, C: float) -> FacetModel:
-        return _refit(part, examples[rows], y[rows], weights[rows], others, C)
-
     tagged, told = tags(part, library, max_error), tags(part, answers, max_error)
     if (told == y).all():
         return Adaptation(model, False, "The model already agrees with all these answers.")
-    corrections = examples[(told != REVIEW) & (told != y)]
-    settled = (tagged != REVIEW) & _unlike(others, corrections)
+    is_correction = (told != REVIEW) & (told != y)
+    settled = (tagged != REVIEW) & _unlike(others, examples[is_correction])
+    power = 1 + min(1, distinct / FULL_ANSWERS) * min(1, max_error / FULL_ERROR)
+
+    def learn(rows: np.ndarray, C: float) -> FacetModel:
+        C *= min(1, np.sqrt(MANY_ANSWERS / weights[rows].sum()))
+        pull = weights * np.where(is_correction, C, min(C, ANSWER_C))
+        held = _unlike(others, examples[rows & is_correction])
+        unsure, given = tagged[held] == REVIEW, np.eye(len(part.facet.classes))[y[rows]]
+        shares = _smoothed(head, others[held], unsure, examples[rows], given) ** power
+        shares /= shares.sum(axis=1, keepdims=True)
+        targets = np.vstack([given * pull[rows, None], shares * LIBRARY_C])
+        refitted = Head.fit(np.vstack([examples[rows], others[held]]), targets, 1, start=head)
+        return replace(part, head=refitted)
+
     allowed = MAX_STRAY * (tagged != REVIEW).sum()
     for C in C_VALUES:
         learnt = learn(np.ones(len(y), bool), C)
@@ -126,20 +151,28 @@ def _where_it_applies(model: Model, part: FacetModel, library: Vectors) -> Vecto
     return take_rows(library, parent.vote(library).argmax(axis=1) == needed)
 
 
-def _refit(
-    part: FacetModel,
-    examples: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    others: np.ndarray,
-    C: float,
-) -> FacetModel:
-    assert part.head
-    anchors = others[_unlike(others, examples)]
-    answered = np.eye(len(part.facet.classes))[y] * weights[:, None]
-    targets = np.vstack([answered, part.head.probabilities(anchors)])
-    C *= min(1, np.sqrt(MANY_ANSWERS / weights.sum()))
-    return replace(part, head=Head.fit(np.vstack([examples, anchors]), targets, C, start=part.head))
+def _smoothed(
+    head: Head, photos: np.ndarray, unsure: np.ndarray, examples: np.ndarray, given: np.ndarray
+) -> np.ndarray:
+    """Each photo's shares, blended with those of its nearest neighbours, answered or not."""
+    shares, to_photos, to_answers = (
+        head.probabilities(photos),
+        photos @ photos.T,
+        photos @ examples.T,
+    )
+    to_photos[to_photos >= DINOV2.same_shot] = -1  # Near copies share their mistakes.
+    likeness = np.hstack([to_photos, to_answers])
+    nearest = np.argpartition(-likeness, min(NEIGHBOURS, likeness.shape[1]) - 1)[:, :NEIGHBOURS]
+    # Far neighbours say little: the photo itself weighs as one that is just related.
+    cosines = np.take_along_axis(likeness, nearest, axis=1)
+    weights = np.exp((cosines - DINOV2.related) / LIKENESS_SCALE)[..., None]
+    around = (shares + (np.vstack([shares, given])[nearest] * weights).sum(axis=1)) / (
+        1 + weights.sum(axis=1)
+    )
+    blended = shares + NEIGHBOURS_SHARE * (around - shares)
+    # Where a whole series is unsure, the neighbours know nothing, and its few answers must decide.
+    blended[unsure] += ANSWERS_SAY * (to_answers[unsure] >= DINOV2.related) @ given
+    return blended
 
 
 def _unlike(photos: np.ndarray, examples: np.ndarray) -> np.ndarray:

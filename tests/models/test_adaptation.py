@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from photoclass_plugin.models.adaptation import REVIEW, adapt, tags
+from photoclass_plugin.models.calibration import LEVELS, Calibration
 from photoclass_plugin.models.classifier import take_rows
 from tests.models.synthetic import CLASSES, trained, vectors
 
@@ -50,6 +53,22 @@ def test_answers_from_the_queue_replace_no_tags_in_the_library(model):
     before = tags(part, LIBRARY, 0.1)
     after = tags(tried.model.part("scene"), LIBRARY, 0.1, standing=before)
     assert count >= 5 and (after == before)[before != REVIEW].all()
+
+
+def test_a_few_answers_decide_a_long_unsure_series(model):
+    strict = Calibration(np.tile(LEVELS < 0.9, (3, 1)) * 1.0)
+    model = model.with_part(part := replace(model.part("scene"), calibration=strict))
+    mixed = vectors(np.zeros(300, int), seed=5)
+    mixed["semantic"] = (mixed["semantic"] + vectors(np.ones(300, int), 6)["semantic"]) / 2**0.5
+    unsure = take_rows(mixed, tags(part, mixed, 0.1) == REVIEW)
+    answered, rest = take_rows(unsure, slice(12)), take_rows(unsure, slice(12, None))
+    library = {group: np.concatenate([LIBRARY[group], rest[group]]) for group in LIBRARY}
+    tried = adapt(model, "scene", answered, [CLASSES[0]] * 12, library, 0.1)
+    before, after = (
+        each.part("scene").head.probabilities(rest["semantic"])[:, 0]
+        for each in (model, tried.model)
+    )
+    assert len(after) > 200 and before.mean() < 0.6 and after.mean() > 0.9
 
 
 def test_frames_of_one_burst_do_not_vouch_for_each_other(model):
