@@ -80,7 +80,9 @@ class Learner:
         try:
             if not ready.classes:
                 raise PhotoclassError(lacking)
-            groups = (network.name, "detail") if network else models.original.groups
+            groups = models.original.groups
+            if network:  # The subjects help to set a threshold for words.
+                groups = tuple({network.name, "detail", *({DINOV2.name} & {*groups})})
             data = self._load(ready, answers, sample, groups)
             learnt, note = (self._fit_own if network else self._adapt)(models, data)
         except PhotoclassError as error:

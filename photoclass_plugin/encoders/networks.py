@@ -86,7 +86,7 @@ class Dinov2(Network):
 
 class Siglip(Network):
     good_match = 0.07
-    """The cosine from which words are true of a photo. docs/facets.md says how it was chosen."""
+    """The cosine from which any words are true of a photo. For some, a lower one will do."""
     sharpness = 117.3
     """Log-odds for each unit of cosine, as SigLIP learnt them."""
 

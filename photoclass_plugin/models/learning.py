@@ -10,6 +10,7 @@ from photoclass_plugin.models.adaptation import adapt
 from photoclass_plugin.models.classifier import Vectors
 from photoclass_plugin.models.model import FacetModel, Model
 from photoclass_plugin.models.own_facet import OwnFacet, fit_own_facet
+from photoclass_plugin.models.word_thresholds import least_cosines
 from photoclass_plugin.records import Facet
 
 
@@ -33,6 +34,9 @@ def adapt_part(data: TrainingSet, model: Model, max_error: float) -> tuple[Facet
 def fit_own(data: TrainingSet, words: tuple[Path, Sequence[str]] | None) -> OwnFacet:
     """`words` are the text network's folder and a description of each class."""
     group = (SIGLIP if words else DINOV2).name
-    texts = encode_texts(*words) if words else None
     examples, library = data.examples[group], data.library[group]
-    return fit_own_facet(data.facet, group, examples, data.answers, library, texts)
+    if not words:
+        return fit_own_facet(data.facet, group, examples, data.answers, library)
+    texts = encode_texts(*words)
+    least = least_cosines(words[1], library @ texts.T, data.library.get(DINOV2.name))
+    return fit_own_facet(data.facet, group, examples, data.answers, library, texts, least)

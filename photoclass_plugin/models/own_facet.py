@@ -26,6 +26,7 @@ from photoclass_plugin.records import OWN_MODEL, SUBJECT, Facet, Guess, Threshol
 CLASS_THRESHOLD = 0.5
 NONE_THRESHOLD = 0.85
 """Only the narrow band between the two thresholds is queued."""
+NONE_THRESHOLD_BY_WORDS = 0.7
 RIVAL_SHARE = 0.25
 FEWEST_EXAMPLES = 3
 USUAL_EXAMPLES = 10
@@ -84,7 +85,8 @@ class OwnFacet:
 
     def thresholds(self, max_error: float) -> dict[str, Thresholds]:
         classes: dict[str | None, float] = dict.fromkeys(self.facet.classes, CLASS_THRESHOLD)
-        return {self.name: classes | {None: NONE_THRESHOLD}}
+        none = NONE_THRESHOLD_BY_WORDS if self.group == SIGLIP.name else NONE_THRESHOLD
+        return {self.name: classes | {None: none}}
 
     def renamed(self, facet: str, class_name: str | None, new: str | None) -> "OwnFacet":
         """Without `new` the class is removed, and its share counts for "none of these"."""
@@ -138,12 +140,13 @@ def fit_own_facet(
     answers: Sequence[str | None],
     library: np.ndarray,
     descriptions: np.ndarray | None = None,
+    least_cosines: Sequence[float] | float = SIGLIP.good_match,
 ) -> OwnFacet:
     """The same input gives the same facet.
 
     `examples` are the vectors of the photos with `answers`, where None is "none of these".
     `library` is a random sample of the others. With `descriptions`, one text vector a class,
-    the facet starts from those and needs no example.
+    the facet starts from those and needs no example: each is true from its least cosine on.
     """
     outcomes = (*facet.classes, None)
     if unknown := set(answers).difference(outcomes):
@@ -153,7 +156,8 @@ def fit_own_facet(
         np.asarray(x, np.float32).reshape(-1, DINOV2.width) for x in (examples, library)
     )
     if descriptions is not None:
-        return OwnFacet(facet, group, _from_words(descriptions, examples, given, library))
+        rules = np.c_[descriptions, -np.broadcast_to(least_cosines, len(descriptions))]
+        return OwnFacet(facet, group, _from_words(rules, examples, given, library))
     counts = {name: list(answers).count(name) for name in facet.classes}
     if short := {name: count for name, count in counts.items() if count < FEWEST_EXAMPLES}:
         raise PhotoclassError(ask_for_examples(facet.name, short))
@@ -214,23 +218,23 @@ def _likely_members(examples: np.ndarray, library: np.ndarray) -> np.ndarray:
 
 
 def _from_words(
-    descriptions: np.ndarray, examples: np.ndarray, given: np.ndarray, library: np.ndarray
+    rules: np.ndarray, examples: np.ndarray, given: np.ndarray, library: np.ndarray
 ) -> Head:
-    """The words alone, whatever the library. Answers then bend the head as little as they must."""
+    """A rule is a text's vector and a bias. Answers bend the head as little as they must."""
     heads = [
-        _from_description(description, examples, belongs, library)
-        for description, belongs in zip(descriptions, given.T[:-1], strict=True)
+        _from_description(rule, examples, belongs, library)
+        for rule, belongs in zip(rules, given.T[:-1], strict=True)
     ]
     log_odds = [head.weights[:, 0] - head.weights[:, 1] for head in heads]
     return Head(np.column_stack([*log_odds, np.zeros(DINOV2.width + 1, np.float32)]))
 
 
 def _from_description(
-    description: np.ndarray, examples: np.ndarray, belongs: np.ndarray, library: np.ndarray
+    rule: np.ndarray, examples: np.ndarray, belongs: np.ndarray, library: np.ndarray
 ) -> Head:
     """One class against everything else, so that teaching another class leaves it alone."""
     weights = np.zeros((DINOV2.width + 1, 2), np.float32)
-    weights[:, 0] = SIGLIP.sharpness * np.append(description, -SIGLIP.good_match)
+    weights[:, 0] = SIGLIP.sharpness * rule
     start = Head(weights)
     if not len(examples):
         return start

@@ -60,7 +60,7 @@ def test_each_name_ranks_its_own_photos_first(graph, places):
 
 
 @pytest.mark.words
-def test_names_alone_make_a_facet_that_is_the_same_in_any_library(graph, places):
+def test_names_alone_make_a_facet(graph, places):
     texts = encode_texts(graph, FACET.classes)
     model = fit_own_facet(FACET, "words", NOTHING, [], others(places), texts)
     assert np.mean([tags(model, places[name]) == name for name in FACET.classes]) >= 0.6
