@@ -1,12 +1,14 @@
-"""Measures own facets and search by words on the corpus's `place` photos.
+"""Measures the user's own facets and subjects, and prints the tables of docs/facets.md.
 
-    python benchmarks/own_facets.py CORPUS/labels.csv
+    python benchmarks/own_facets.py CORPUS/labels.csv LISTS PULLED
 
-Prints the tables of docs/facets.md. The first run encodes every image with both networks.
+LISTS holds mirflickr.csv and coco.csv, and PULLED/LIST/BLOB.jpg are their images, as for
+scripts/rebuild_subjects.py. The first run encodes 1,400 images with both networks.
 """
 
 import argparse
-from dataclasses import dataclass, replace
+import csv
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,64 +18,78 @@ from photoclass_plugin.encoders.networks import SIGLIP, SIGLIP_TEXT
 from photoclass_plugin.encoders.store import prepare
 from photoclass_plugin.folders import Home
 from photoclass_plugin.models.classifier import take_rows
-from photoclass_plugin.models.own_facet import fit_own_facet
+from photoclass_plugin.models.own_facet import NONE_THRESHOLD, SUBJECT_THRESHOLD, fit_own_facet
+from photoclass_plugin.models.word_thresholds import least_cosines
 from photoclass_plugin.records import Facet
 from photoclass_plugin.research.labelled_vectors import labelled_vectors
 from photoclass_plugin.research.training.labels import read_labels
 
-LIBRARY_SAMPLE = 2000
+SIZES = {"mirflickr": 600, "coco": 500}
+PER_PLACE = 20
+EXAMPLES = 10
+DRAWS = 10
 QUEUED = "?"
-
-# The rule for words was chosen on these, none of which is a place name. The sources keep their
-# files in class order, and the ranges of file numbers are model-labelled.
-OTHER_NAMES = {
-    "houses": "bathroom 0-35, bedroom 36-79, house 80-125",
-    "scene15": "bedroom 0-8, coast 9-19, forest 20-29, living room 65-72, office 87-102, "
-    "shop 114-120, street 121-130",
-    "clothing": "dress 0-8, hat 9-15, jacket 28-37, trousers 38-47, shoes 53-65, shorts 66-77, "
-    "skirt 78-88, t-shirt 89-99",
-    "tf-flowers": "daisy 0-28, dandelion 30-64, rose 66-110, sunflower 112-150, tulip 152-192",
-    "imagenet-samples": "fish 0-6, bird 7-24, turtle 33-37, lizard 38-48, snake 52-68, "
-    "spider 72-77, bird 80-100, bird 126-145, dog 150-263, cat 276-280, insect 294-319",
-    "food": "food 0-99",
-    "sroie": "receipt 0-49",
-    "xkcd": "comic 0-49",
-    "charts": "chart 0-49",
+LABELS = {
+    "mirflickr": "people, portrait, animals, tree, clouds, night, sunset, flower, sea, car, food, "
+    "bird, dog, river, lake, sky, water, structures, transport",
+    "coco": "bus, pizza, skis, surfboard, laptop, skateboard, boat, kite, horse, bed, frisbee, "
+    "train, umbrella, bicycle, tennis racket, baseball bat, toilet, cake, cat, elephant, giraffe, "
+    "sheep, cow, teddy bear, suitcase, sandwich, donut, fire hydrant, snowboard, motorbike, "
+    "aeroplane",
+}
+TYPED = {
+    "animals": "animal",
+    "structures": "building",
+    "transport": "vehicle",
+    "motorbike": "motorcycle",
+    "aeroplane": "airplane",
 }
 
 
-@dataclass(frozen=True)
-class Corpus:
-    vectors: dict[str, np.ndarray]
-    truth: np.ndarray
-    """Each image's class, or ""."""
-    texts: dict[str, np.ndarray]
-    """Each class name's vector."""
+def libraries(corpus, lists, images):
+    """For each source: its vectors, and for each name which photos have it."""
+    found = {}
+    for source, size in SIZES.items():
+        with (lists / f"{source}.csv").open() as file:
+            rows = sorted(csv.DictReader(file), key=lambda row: row["blob"])[:size]
+        labelled = {images / source / f"{row['blob']}.jpg": row["labels"] for row in rows}
+        found[source] = library(labelled, LABELS[source].split(", "))
+    by_place = {}
+    for example in read_labels(corpus).examples:
+        for place in example.classes.get("place", ()):
+            by_place.setdefault(place, []).append(example.path)
+    labelled = {path: place for place, paths in by_place.items() for path in paths[:PER_PLACE]}
+    return found | {"places": library(labelled, by_place)}
 
-    @classmethod
-    def of(cls, vectors, truth):
-        names = sorted(set(truth) - {""})
-        texts = encode_texts(prepare(SIGLIP_TEXT), names)
-        return cls(vectors, np.array(truth), dict(zip(names, texts, strict=True)))
+
+def library(labelled, names):
+    found = labelled_vectors(list(labelled), ["detail", "semantic", "words"], home=Home.locate())
+    labels = [each.split("|") for each in np.array(list(labelled.values()))[found.kept]]
+    truth = {TYPED.get(name, name): np.array([name in each for each in labels]) for name in names}
+    return {group: rows.astype("f") for group, rows in found.variants["plain"].items()}, truth
 
 
-def draw(corpus, seed, group, library="corpus", classes=5, examples=0, from_queue=0):
-    """Shares of the classes' photos tagged right, and of the others tagged and queued."""
-    random, truth = np.random.default_rng(seed), corpus.truth
-    names = random.choice(list(corpus.texts), classes, replace=False).tolist()
+def draw(sources, seed, group, library="all", classes=5, examples=0, from_queue=0):
+    """Shares of the classes' photos tagged right, and of the other places tagged and queued."""
+    random, (vectors, places) = np.random.default_rng(seed), sources["places"]
+    truth = np.array(list(places))[np.argmax(list(places.values()), axis=0)]
+    names = random.choice(list(places), classes, replace=False).tolist()
     facet, own = Facet("place", tuple(names)), np.isin(truth, names)
-    texts = np.array([corpus.texts[name] for name in names]) if group == "words" else None
-    pool = {"corpus": np.full(len(truth), True), "own": own}.get(library, truth != "")
-    pool = random.permutation(np.flatnonzero(pool))
+    every = {g: np.vstack([vectors[g], *(sources[s][0][g] for s in SIZES)]) for g in vectors}
+    pools = {"own": np.flatnonzero(own), "places": np.arange(len(truth))}
+    pool = random.permutation(pools.get(library, len(every[group])))
 
     def outcomes(answered):
-        sample = pool[~np.isin(pool, answered)][: 20 if library == "twenty" else LIBRARY_SAMPLE]
+        sample = take_rows(every, pool[~np.isin(pool, answered)][: 20 if library == 20 else None])
         answers = [name if name in names else None for name in truth[answered]]
-        encoded = corpus.vectors[group]
-        model = fit_own_facet(facet, group, encoded[answered], answers, encoded[sample], texts)
+        given = facet, group, vectors[group][answered], answers, sample[group]
+        if group == "words":
+            texts = np.array([text_vector(name) for name in names])
+            given += texts, least_cosines(names, sample[group] @ texts.T, sample["semantic"])
+        model = fit_own_facet(*given)
         needed = model.thresholds(0.02)["place"]
-        rows = np.setdiff1d(np.flatnonzero(truth), answered)
-        guesses = [found.get("place") for found in model.guess(take_rows(corpus.vectors, rows))]
+        rows = np.setdiff1d(np.arange(len(truth)), answered)
+        guesses = [found.get("place") for found in model.guess(take_rows(vectors, rows))]
         return rows, np.array([outcome(guess, needed) for guess in guesses])
 
     chosen = [random.permutation(np.flatnonzero(truth == name))[:examples] for name in names]
@@ -94,102 +110,77 @@ def outcome(guess, needed):
     return (guess.class_name or "") if sure else QUEUED
 
 
-def table(title, corpus, group, draws, cases):
-    print(f"\n| {title} | Right tag | Other places tagged | Other places queued |")
-    print("|---|---|---|---|")
-    for name, case in cases.items():
-        shares = np.mean([draw(corpus, seed, group, **case) for seed in range(draws)], axis=0)
-        print(f"| {name} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
+@cache
+def text_vector(name):
+    return encode_texts(prepare(SIGLIP_TEXT), [name])[0]
 
 
-def cosines(corpus):
-    """For the named images: their classes, and their cosine with each class name."""
-    named = corpus.truth != ""
-    texts = np.array(list(corpus.texts.values()))
-    return corpus.truth[named], corpus.vectors["words"][named] @ texts.T
+def by_name(vectors, name, has):
+    """With the fixed and the fitted threshold: found, right, and tagged if the class is absent."""
+    cosines = vectors["words"] @ text_vector(name)[:, None]
+    (fitted,) = least_cosines([name], cosines, vectors["semantic"])
+    (absent,) = least_cosines([name], cosines[~has], vectors["semantic"][~has])
+    figures = []
+    for least, without in ((SIGLIP.good_match,) * 2, (fitted, absent)):
+        tagged = cosines[:, 0] >= least
+        right = has[tagged].mean() if tagged.any() else np.nan
+        figures += [tagged[has].mean(), right, (cosines[~has] >= without).mean()]
+    return figures
 
 
-def search(corpus):
-    truth, matches = cosines(corpus)
-    hits = truth[np.argsort(-matches, axis=0)[:20]] == list(corpus.texts)
-    print(f"Search: precision in the top 20 is {hits.mean():.1%}, over {len(corpus.texts)} names.")
+def by_examples(semantic, has, seed):
+    """Counts: the word's photos, right tags, all tags, and its photos tagged or suggested."""
+    examples = np.random.default_rng(seed).permutation(np.flatnonzero(has))[:EXAMPLES]
+    others, has = np.delete(semantic, examples, axis=0), np.delete(has, examples)
+    given = semantic[examples], ["word"] * EXAMPLES, others
+    model = fit_own_facet(Facet.of_subject("word"), "semantic", *given)
+    shares = model.head.probabilities(others)[:, 0]
+    tagged, shown = shares >= SUBJECT_THRESHOLD, shares > 1 - NONE_THRESHOLD
+    return has.sum(), (tagged & has).sum(), tagged.sum(), (shown & has).sum()
 
 
-def rule(corpus, sources):
-    """Each class weighs the same. A wrong rate is for five names, as in the other tables."""
-    truth, matches = cosines(corpus)
-    names, sources = list(corpus.texts), sources[corpus.truth != ""]
-    own = truth[:, None] == names
-    related = np.column_stack([np.isin(sources, sources[truth == name]) for name in names]) & ~own
-    weights = np.outer(1 / (own @ own.sum(axis=0)), np.ones(len(names)))
-    print("\n| Least cosine | Own photos pass | Related classes pass | All other classes pass |")
-    print("|---|---|---|---|")
-    for least in (0.055, 0.06, 0.065, SIGLIP.good_match, 0.075, 0.08):
-        rates = [np.average(matches >= least, weights=weights * w) for w in (own, related, ~own)]
-        print(f"| {least:.3f} | {rates[0]:.0%} | {5 * rates[1]:.1%} | {5 * rates[2]:.1%} |")
-    for words, among in (("with", own), ("without", ~own)):
-        warned = sum(best < SIGLIP.good_match for best in (matches * among).max(axis=0))
-        print(f"'Nothing matches well' for {warned} of {len(names)} names, {words} their photos.")
-
-
-def as_previews(corpus, examples):
-    """The corpus with each named photo as a camera's embedded preview would show it."""
-    rows = np.flatnonzero(corpus.truth)
-    paths = [examples[row].path for row in rows]
-    found = labelled_vectors(paths, ["words"], home=Home.locate(), variants=["preview"])
-    encoded = corpus.vectors["words"].copy()
-    encoded[rows] = found.variants["preview"]["words"]
-    return replace(corpus, vectors=corpus.vectors | {"words": encoded})
-
-
-def other_name(example):
-    for part in filter(None, OTHER_NAMES.get(example.source, "").split(", ")):
-        name, _, numbers = part.rpartition(" ")
-        first, last = map(int, numbers.split("-"))
-        if first <= int(example.path.stem) <= last:
-            return name
-    return ""
+def show(*cells):
+    print("|", " | ".join(f"{c:.1%}" if isinstance(c, float) else str(c) for c in cells), "|")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("labels", type=Path)
-    parser.add_argument("--draws", type=int, default=20)
-    arguments = parser.parse_args()
-    examples = read_labels(arguments.labels).examples
-    paths = [example.path for example in examples]
-    found = labelled_vectors(paths, ["detail", "semantic", "words"], home=Home.locate())
-    examples, vectors = [examples[row] for row in found.kept], found.variants["plain"]
-    places = Corpus.of(vectors, [example.classes.get("place", [""])[0] for example in examples])
+    for name in ("corpus", "lists", "images"):
+        parser.add_argument(name, type=Path)
+    sources, every = libraries(**vars(parser.parse_args())), []
+    show("Names", "", *["Found", "Right", "Tagged when absent"] * 2)
+    for source, (vectors, truth) in sources.items():
+        every += (figures := [by_name(vectors, name, has) for name, has in truth.items()])
+        show(source, len(figures), *np.nanmean(figures, axis=0))
+    show("All", len(every), *np.nanmean(every, axis=0))
 
-    search(places)
-    rule(
-        Corpus.of(vectors, [other_name(example) for example in examples]),
-        np.array([example.source for example in examples]),
-    )
-    by_words = {
-        "names alone, in any library": {},
-        "30 answers from the queue": {"from_queue": 30},
-        "10 examples a class": {"examples": 10},
-        "10 examples, library of the 700 places": {"examples": 10, "library": "places"},
-        "10 examples, library of 20": {"examples": 10, "library": "twenty"},
+    show("Ten examples", "Words", "Found", "Right", "Found or suggested")
+    for source, (vectors, truth) in sources.items():
+        words = [has for has in truth.values() if 2 * EXAMPLES <= has.sum() <= len(has) / 10]
+        draws = (by_examples(vectors["semantic"], has, s) for has in words for s in range(3))
+        photos, right, tagged, shown = np.sum(list(draws), axis=0)
+        show(source, len(words), right / photos, right / tagged, shown / photos)
+
+    ten = {"examples": EXAMPLES}
+    cases = {
+        ("semantic", "10 examples a class"): ten,
+        ("semantic", "3 examples a class"): {"examples": 3},
+        ("semantic", "10 examples, then up to 30 answers from the queue"): ten | {"from_queue": 30},
+        ("semantic", "10 examples, one class only"): ten | {"classes": 1},
+        ("semantic", "10 examples, library of 20"): ten | {"library": 20},
+        ("semantic", "10 examples, library of only the five classes"): ten | {"library": "own"},
+        ("words", "Names alone"): {},
+        ("words", "Names, then up to 30 answers from the queue"): {"from_queue": 30},
+        ("words", "Names and 10 examples a class"): ten,
     }
-    table("By words", places, "words", arguments.draws, by_words)
-    previews = as_previews(places, examples)
-    table("By words, from previews", previews, "words", arguments.draws, {"names alone": {}})
-    search(previews)
-    by_examples = {
-        "10 examples a class": {},
-        "3 examples a class": {"examples": 3},
-        "20 examples a class": {"examples": 20},
-        "10 examples, then 30 answers from the queue": {"from_queue": 30},
-        "one class only": {"classes": 1},
-        "library of the 700 places": {"library": "places"},
-        "library of 20": {"library": "twenty"},
-        "library of nothing but the five classes": {"library": "own"},
-    }
-    cases = {name: {"examples": 10} | case for name, case in by_examples.items()}
-    table("By examples", places, "semantic", arguments.draws, cases)
+    show("Facet", "Right tag", "Other places tagged", "Other places queued")
+    for (group, name), case in cases.items():
+        show(name, *np.mean([draw(sources, seed, group, **case) for seed in range(DRAWS)], axis=0))
+
+    vectors, places = sources["places"]
+    best = {name: np.argsort(-vectors["words"] @ text_vector(name))[:10] for name in places}
+    hits = np.mean([places[name][rows] for name, rows in best.items()])
+    print(f"Search: {hits:.1%} of the best ten are right, over {len(places)} names.")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,8 @@ CLASS_THRESHOLD = 0.5
 NONE_THRESHOLD = 0.85
 """Only the narrow band between the two thresholds is queued."""
 NONE_THRESHOLD_BY_WORDS = 0.7
+SUBJECT_THRESHOLD = 0.7
+"""Stricter, as a subject may be small in the picture."""
 RIVAL_SHARE = 0.25
 FEWEST_EXAMPLES = 3
 USUAL_EXAMPLES = 10
@@ -39,6 +41,8 @@ STAND_IN_PHOTOS = 50
 """The stand-ins for "none of these" together weigh as much as this many library photos."""
 MEMBERS_PER_NEAR_PHOTO = 2.5
 MEMBER_LEEWAY = 0.05
+MEMBER_LIKENESS = 0.5
+"""The least to a class's centre. Much of a library is near examples with little in common."""
 
 WORDS_C = 30.0
 LIBRARY_ANSWERS = 300
@@ -84,7 +88,8 @@ class OwnFacet:
         ]
 
     def thresholds(self, max_error: float) -> dict[str, Thresholds]:
-        classes: dict[str | None, float] = dict.fromkeys(self.facet.classes, CLASS_THRESHOLD)
+        least = SUBJECT_THRESHOLD if self.facet.is_subject else CLASS_THRESHOLD
+        classes: dict[str | None, float] = dict.fromkeys(self.facet.classes, least)
         none = NONE_THRESHOLD_BY_WORDS if self.group == SIGLIP.name else NONE_THRESHOLD
         return {self.name: classes | {None: none}}
 
@@ -214,7 +219,7 @@ def _likely_members(examples: np.ndarray, library: np.ndarray) -> np.ndarray:
     likeness = library @ _unit(total)
     count = int(MEMBERS_PER_NEAR_PHOTO * np.count_nonzero(likeness >= np.median(usual)))
     nearest = np.argsort(-likeness)[:count]
-    return nearest[likeness[nearest] >= usual.min() - MEMBER_LEEWAY]
+    return nearest[likeness[nearest] >= max(usual.min() - MEMBER_LEEWAY, MEMBER_LIKENESS)]
 
 
 def _from_words(
