@@ -10,12 +10,13 @@ from pathlib import Path
 
 import at_scale
 import daemon
+import duplicates
 import first_scan
 import upgrade
 from libraries import large_library
 from timing import table
 
-PARTS = ("scan", "catalog", "page", "daemon", "settings", "upgrade")
+PARTS = ("scan", "catalog", "page", "daemon", "settings", "upgrade", "duplicates")
 MOST_FILES = 100_000  # A larger library is rows alone, without files.
 
 
@@ -30,7 +31,9 @@ def main() -> None:
         first_scan.report(arguments.photos, 400, arguments.words)
     if "upgrade" in arguments.only:
         upgrade.report(max(arguments.sizes))
-    for size in arguments.sizes if set(arguments.only) - {"scan", "upgrade"} else ():
+    if "duplicates" in arguments.only:
+        duplicates.report(arguments.sizes)
+    for size in arguments.sizes if set(arguments.only) - {"scan", "upgrade", "duplicates"} else ():
         with tempfile.TemporaryDirectory() as scratch:
             _catalogued(Path(scratch).resolve(), size, arguments.words, arguments.only)
 

@@ -14,7 +14,8 @@ PAGES_AND_SCREENS = (
     *("screenshot", "meme", "document", "receipt"),
     *("handwriting", "whiteboard", "qr-code"),
 )
-CLUTTER = PAGES_AND_SCREENS
+SCREENSHOT, BLURRY = "screenshot", "blurry"
+CLUTTER = (*PAGES_AND_SCREENS, BLURRY)
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,13 @@ class Word:
 @cache
 def vocabulary() -> dict[str, Word]:
     """Every word by its name. A parent comes before its children."""
+    synonyms = ("blurred", "blur", "out-of-focus", "unsharp", "shaky")
+    return trained_words() | {BLURRY: Word(BLURRY, None, synonyms)}
+
+
+@cache
+def trained_words() -> dict[str, Word]:
+    """Those with a head in the subjects' model. `blurry` has a model of its own."""
     entries = tomllib.loads(WORDS_FILE.read_text(encoding="utf-8"))
     return {
         name: Word(name, entry.get("parent"), tuple(entry.get("synonyms", ())))

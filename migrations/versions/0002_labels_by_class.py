@@ -150,6 +150,8 @@ PHOTOS = """
             scored_by, NULL, NULL, x'', NULL FROM photos;
     DROP TABLE photos;
     ALTER TABLE new_photos RENAME TO photos;
+    ALTER TABLE photos ADD COLUMN evidence_due BOOLEAN NOT NULL DEFAULT '0';
+    CREATE INDEX ix_photos_evidence_due ON photos (id) WHERE evidence_due = 1;
     CREATE INDEX ix_photos_presence ON photos (presence);
     CREATE INDEX ix_photos_taken ON photos (taken);
     CREATE INDEX ix_photos_path ON photos (folder, name);

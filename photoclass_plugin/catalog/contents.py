@@ -9,6 +9,7 @@ from sqlalchemy import Row, bindparam, delete, exists, func, insert, literal, or
 
 from photoclass_plugin.catalog.database import Condition, Db, batched
 from photoclass_plugin.catalog.schema import contents, photos, vectors
+from photoclass_plugin.encoders import evidence
 from photoclass_plugin.encoders.extraction import FRAMES, smallest_preview
 from photoclass_plugin.encoders.networks import DINOV2, Network
 
@@ -128,7 +129,11 @@ def vectors_of(db: Db, content_ids: Sequence[int], network: Network) -> list[np.
 def sources_of(db: Db, content_id: int) -> set[str]:
     """Of "preview" and "decode", those that the picture was classified from."""
     query = select(vectors.c.group_name, vectors.c.source).where(vectors.c.content_id == content_id)
-    return {source for group, source in db.execute(query) if not smallest_preview(group)}
+    return {
+        source
+        for group, source in db.execute(query)
+        if not (smallest_preview(group) or group in evidence.VERSIONS)
+    }
 
 
 def drop_vectors(db: Db, photo_id: int) -> None:

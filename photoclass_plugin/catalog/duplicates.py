@@ -13,11 +13,13 @@ from photoclass_plugin.records import Likeness
 File = Row[*tuple[Any, ...]]
 """A photo's row with its content's, whose `taken` is EXIF's. `shown` is the photo's own date."""
 
+_CLIPS = photos.alias()
 _FILES = select(
     *(photos.c[name] for name in ("id", "folder", "name", "stamp", "keywords", "content_id")),
     *(contents.c[name] for name in ("size", "width", "height", "taken", "fingerprint")),
-    contents.c.pixel_digest,
+    *(contents.c[name] for name in ("pixel_digest", "duration", "live_id")),
     photos.c.taken.label("shown"),
+    exists().where(_CLIPS.c.still_id == photos.c.id).label("had_clip"),
 ).join_from(photos, contents)
 _START = func.substr(contents.c.fingerprint, 1, 256)
 _OUTLINES = select(contents.c.id, contents.c.width, contents.c.height, contents.c.taken, _START)

@@ -27,6 +27,7 @@ ARRIVED = _PRESENCE.in_([Presence.PRESENT, Presence.PAIRED])
 ON_DISK = _PRESENCE.in_([Presence.PRESENT, Presence.UNREADABLE])
 MISSING = photos.c.presence.in_([Presence.GONE, Presence.OFFLINE])
 METADATA_DUE = photos.c.taken_from.is_(None) & IS_PRESENT
+EVIDENCE_DUE = photos.c.evidence_due & IS_PRESENT
 _HOLDS_PATH = photos.c.presence != Presence.REPLACED
 
 # Built once, as a scan runs these for every file.

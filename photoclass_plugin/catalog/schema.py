@@ -125,6 +125,8 @@ photos = _table(
     Column("inode", Integer),  # Tells a moved file from a copy. Catalog 0001 had none.
     Column("still_id", Integer),  # The photo that a Live Photo's clip belongs to, or last did.
     Index("ix_photos_still", "still_id", sqlite_where=sa.text("still_id IS NOT NULL")),
+    _required("evidence_due", Boolean, server_default="0"),  # See encoders/evidence.py.
+    Index("ix_photos_evidence_due", "id", sqlite_where=sa.text("evidence_due = 1")),
     Index("ix_photos_path", "folder", "name"),
     Index("ix_photos_content", "content_id", "presence"),
     Index("ix_photos_metadata_due", "id", sqlite_where=sa.text("taken_from IS NULL")),

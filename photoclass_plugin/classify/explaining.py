@@ -10,7 +10,7 @@ from photoclass_plugin.models.classifier import Vectors, stack
 from photoclass_plugin.models.explanation import Influence, influences
 from photoclass_plugin.models.reasons import reason
 from photoclass_plugin.records import SUBJECT, Facet, Guess, Label, State
-from photoclass_plugin.vocabulary import ancestors
+from photoclass_plugin.vocabulary import BLURRY, SCREENSHOT, ancestors
 
 
 @dataclass(frozen=True)
@@ -89,11 +89,15 @@ def explain_subjects(
         label, needed, figures = (
             labels[word],
             subjects.thresholds[word],
-            subjects.model.figures[word],
+            subjects.figures[word],
         )
         if label.state == State.ACCEPTED and guess.shares.get(word, 0) < needed:
             child = next(each for each in labels if word in ancestors(each))
             why = f"It follows from {child}."
+        elif word == SCREENSHOT and guess.shares.get(word) == 1:
+            why = "The file's name or metadata says so, and it has no camera settings."
+        elif word == BLURRY and label.state == State.ACCEPTED:
+            why = f"Decoded, even its sharpest parts are soft. The threshold is {needed:.1%}."
         elif math.isinf(needed):
             why = "It is only ever suggested, as too few of its tags were measured to be right."
         elif label.state == State.REVIEW:

@@ -1,12 +1,15 @@
 """Predictions from vectors, for new photos and again when the models or `max_error` change."""
 
 from collections.abc import Collection
+from itertools import compress
 
 from photoclass_plugin.catalog import contents, labels, photos, training
 from photoclass_plugin.catalog.database import EVERYTHING, Catalog, Condition, batched
 from photoclass_plugin.classify.accepting import is_blank, take_guesses
 from photoclass_plugin.labels import ExportState, PhotoLabels
 from photoclass_plugin.models.active import ActiveModels
+from photoclass_plugin.models.classifier import Vectors
+from photoclass_plugin.models.screenshots import FileFacts
 from photoclass_plugin.records import Progress
 
 BATCH = 2000
@@ -23,16 +26,27 @@ def classify_stored(
     )
 
 
-def _classify_page(catalog: Catalog, models: ActiveModels, page: list[photos.Photo]) -> int:
-    content_ids = {photo.id: photo.content_id for photo in page}
-    last = {photo.id: photo.classified_by for photo in page}
+def stored_inputs(
+    catalog: Catalog, models: ActiveModels, page: list[photos.Photo]
+) -> tuple[list[Vectors], list[FileFacts]]:
     with catalog.read() as db:
-        wanted = set(content_ids.values())
-        vectors = contents.load_vectors(db, wanted, models.versions, models.model.previews)
+        wanted = {photo.content_id for photo in page}
+        vectors = contents.load_vectors(db, wanted, models.stored_versions, models.model.previews)
         shapes = contents.shapes(db, wanted)
-    ready = [at for at, content in content_ids.items() if models.can_classify(vectors[content])]
-    shown = [content_ids[photo_id] for photo_id in ready]
-    made = models.guess([vectors[at] for at in shown], [shapes[at] for at in shown])
+    files = [FileFacts(photo.name, *shapes[photo.content_id]) for photo in page]
+    return [vectors[photo.content_id] for photo in page], files
+
+
+def _classify_page(catalog: Catalog, models: ActiveModels, page: list[photos.Photo]) -> int:
+    last = {photo.id: photo.classified_by for photo in page}
+    images, files = stored_inputs(catalog, models, page)
+    rows = [at for at, vectors in enumerate(images) if models.can_classify(vectors)]
+    ready, images, files = (
+        [page[at].id for at in rows],
+        [images[at] for at in rows],
+        [files[at] for at in rows],
+    )
+    made, lacking = models.guess(images, files), models.lacking(images, files)
     guessed = dict(zip(ready, made, strict=True))
     with catalog.write() as db:
         labels.revise(
@@ -41,6 +55,7 @@ def _classify_page(catalog: Catalog, models: ActiveModels, page: list[photos.Pho
         for blank in (False, True):
             ids = [photo_id for photo_id in ready if is_blank(guessed[photo_id]) == blank]
             photos.update_many(db, ids, classified_by=models.identity, blank=blank)
+        photos.update_many(db, compress(ready, lacking), evidence_due=True)
     return len(ready)
 
 

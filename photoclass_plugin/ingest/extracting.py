@@ -3,16 +3,19 @@
 import os
 from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from photoclass_plugin.catalog import contents, photos
 from photoclass_plugin.catalog.database import Catalog, Condition, batched
+from photoclass_plugin.encoders.evidence import examine
 from photoclass_plugin.encoders.extraction import Extracted, Extractor, extract, group_version
 from photoclass_plugin.errors import FileError, cause_of
 from photoclass_plugin.media.files import hash_file, is_sampled, regular_file_status
+from photoclass_plugin.models.active import ActiveModels
 from photoclass_plugin.models.classifier import Vectors
+from photoclass_plugin.models.screenshots import FileFacts
 from photoclass_plugin.records import inode_of, is_unchanged, stamp_of
 from photoclass_plugin.workers import Workers, stream
 
@@ -40,8 +43,14 @@ class PhotoFile:
     """The picture's width and height."""
     extracted: Extracted | None = None
     """None if the vectors came from the catalog."""
+    evidence: Vectors = field(default_factory=dict)
+    """Those of the vectors that took a second look at the file, and are not stored yet."""
     error: str | None = None
     vanished: bool = False
+
+    @property
+    def facts(self) -> FileFacts:
+        return FileFacts(os.path.basename(self.path), *self.shape)
 
 
 @dataclass
@@ -52,6 +61,8 @@ class FileReader:
     catalog: Catalog | None = None
     also_stored: Mapping[str, int] = field(default_factory=dict)
     """Versions of the groups that are worth taking from the catalog, but not worth a decode."""
+    models: ActiveModels | None = None
+    """They say which files are worth a second look."""
 
     def __post_init__(self) -> None:
         self.versions = {group: group_version(group) for group in self.extractor.groups}
@@ -89,6 +100,7 @@ class FileReader:
                 file.shape = file.extracted.fingerprint.width, file.extracted.fingerprint.height
                 if catalog and not file.sha256:
                     file.sha256 = hash_file(path)
+            self._examine(file)
             if stamp_of(os.stat(path)) != file.stamp:
                 raise StillChanging("still being written")
         except (StillChanging, OSError) as error:
@@ -96,6 +108,12 @@ class FileReader:
         except FileError as error:
             file.error = str(error)
         return file
+
+    def _examine(self, file: PhotoFile) -> None:
+        if self.models and (groups := self.models.lacking([file.vectors], [file.facts])[0]):
+            with suppress(FileError):  # A photo that only its preview shows keeps its other labels.
+                file.evidence = self.workers.submit(examine, file.path, groups).result()
+                file.vectors = {**file.vectors, **file.evidence}
 
     def _recognise(self, catalog: Catalog, file: PhotoFile) -> bool:
         """Hashing here also has the file read from a slow disk before a worker asks for it."""

@@ -30,6 +30,7 @@ def store_photo(
     if file.extracted:
         source, vectors = file.extracted.source, file.extracted.vectors
         contents.save_vectors(db, [(content_id, source, vectors)], versions)
+    contents.save_vectors(db, [(content_id, "decode", file.evidence)], versions)
     values |= {"content_id": content_id, "taken": taken, "stamp": file.stamp, "error": None}
     values |= {"presence": Presence.PRESENT, "inode": file.inode, "taken_from": None}
     if (photo := arrival.photo) is None:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from photoclass_plugin.config import Config
+from photoclass_plugin.encoders import evidence
 from photoclass_plugin.encoders.extraction import group_version
 from photoclass_plugin.encoders.networks import DINOV2, SIGLIP, Network
 from photoclass_plugin.models.classifier import Classifier, Vectors, stack
 from photoclass_plugin.models.files import load_model, shipped_checksum
+from photoclass_plugin.models.screenshots import FileFacts
 from photoclass_plugin.models.store import ActiveRecord, ModelStore, was_fitted_to
 from photoclass_plugin.models.subject_classifier import SubjectClassifier
 from photoclass_plugin.records import OWN_MODEL, SUBJECT, Facet, Guess, Thresholds, digest
@@ -52,6 +54,7 @@ class ActiveModels:
 
         groups = dict.fromkeys(group for each in self.classifiers for group in each.groups)
         self.versions = {group: group_version(group) for group in groups}
+        self.stored_versions = self.versions | evidence.VERSIONS
         # They cost next to nothing where the network runs anyway, and a download elsewhere.
         has_subjects = config.subjects and DINOV2.name in self.model.groups
         self.subjects = SubjectClassifier(config.subjects) if has_subjects else None
@@ -88,8 +91,7 @@ class ActiveModels:
     def can_classify(self, vectors: Vectors) -> bool:
         return all(group in vectors for group in self.model.groups)
 
-    def guess(self, images: Sequence[Vectors], shapes: Sequence[tuple[int, int]]) -> list[Guesses]:
-        """`shapes` has each image's width and height."""
+    def guess(self, images: Sequence[Vectors], files: Sequence[FileFacts]) -> list[Guesses]:
         found: list[Guesses] = [{} for _ in images]
         for classifier in self.classifiers:
             groups = set(classifier.groups)
@@ -99,24 +101,38 @@ class ActiveModels:
                 names = [facet.name for facet in classifier.facets]
                 for at, guesses in zip(ready, made, strict=True):
                     found[at] |= {name: guesses.get(name) for name in names}
-        self._refuse_panoramas(shapes, found)
-        self._add_subjects(images, found)
+        self._refuse_panoramas(files, found)
+        self._add_subjects(images, files, found)
         return found
 
-    def _refuse_panoramas(self, shapes: Sequence[tuple[int, int]], found: list[Guesses]) -> None:
+    def lacking(self, images: Sequence[Vectors], files: Sequence[FileFacts]) -> list[list[str]]:
+        """For each image, the evidence that is worth reading its file for."""
+        found: list[list[str]] = [[] for _ in images]
+        if self.subjects:
+            ready = [at for at, vectors in enumerate(images) if DINOV2.name in vectors]
+            wanted = self.subjects.lacking(
+                [images[at] for at in ready], [files[at] for at in ready]
+            )
+            for at, groups in zip(ready, wanted, strict=True):
+                found[at] = groups
+        return found
+
+    def _refuse_panoramas(self, files: Sequence[FileFacts], found: list[Guesses]) -> None:
         if not any(part.head and part.facet.name == "scene" for part in self.model.parts):
             return
-        for shape, guesses in zip(shapes, found, strict=True):
+        for (_, *shape), guesses in zip(files, found, strict=True):
             if max(shape) > WIDEST * min(shape) and (scene := guesses.get("scene")):
                 guesses["scene"] = replace(scene, refusal=PANORAMA)
 
-    def _add_subjects(self, images: Sequence[Vectors], found: list[Guesses]) -> None:
+    def _add_subjects(
+        self, images: Sequence[Vectors], files: Sequence[FileFacts], found: list[Guesses]
+    ) -> None:
         shown = [at for at, guesses in enumerate(found) if any(guesses.values())]  # Not the blank.
         for guesses in found if self.subjects or not self.config.subjects else ():
             guesses[SUBJECT] = None
         if self.subjects and shown:
-            rows = [images[at] for at in shown]
-            for at, confidences in zip(shown, self.subjects.guess(rows), strict=True):
+            made = self.subjects.guess([images[at] for at in shown], [files[at] for at in shown])
+            for at, confidences in zip(shown, made, strict=True):
                 found[at][SUBJECT] = Guess(None, 0, confidences)
 
     def threshold(self, facet: str, class_name: str | None, tightened: bool = True) -> float:

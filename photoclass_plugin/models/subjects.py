@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from photoclass_plugin.vocabulary import WORDS_FILE, vocabulary
+from photoclass_plugin.vocabulary import WORDS_FILE, trained_words
 
 MODEL_FILE = WORDS_FILE.with_suffix(".npz")
 NOT_PHOTOS = frozenset(
@@ -97,7 +97,7 @@ def word_confidences(logits: np.ndarray) -> np.ndarray:
     """A drawn dog or a dog in a screenshot is no `dog`: most words also need a photo."""
     chances = sigmoid(logits)
     words, photo = chances[:, :-1], chances[:, -1:]
-    return words * np.where([word in NOT_PHOTOS for word in vocabulary()], 1, photo)
+    return words * np.where([word in NOT_PHOTOS for word in trained_words()], 1, photo)
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -106,9 +106,9 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 
 def with_parents(flags: np.ndarray) -> np.ndarray:
     """Flags (n, words), in the vocabulary's order, with each flagged word's parents flagged too."""
-    columns = {name: column for column, name in enumerate(vocabulary())}
+    columns = {name: column for column, name in enumerate(trained_words())}
     flags = flags.copy()
-    for word in reversed(vocabulary().values()):
+    for word in reversed(trained_words().values()):
         if word.parent:
             flags[:, columns[word.parent]] |= flags[:, columns[word.name]]
     return flags

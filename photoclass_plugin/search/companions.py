@@ -38,6 +38,10 @@ class Companions:
         others = raw_partners(name, self._near(folder, name))
         return [os.path.join(folder, n) for n in others] + self._clips(folder, [name, *others])
 
+    def has_namesake(self, path: str) -> bool:
+        """Without one, a photo is paired only if the scan found its clip elsewhere."""
+        return sum(map(is_image, self._near(*os.path.split(path)))) > 1
+
     def _near(self, folder: str, name: str) -> list[str]:
         return self._listing(folder).get(_first_part(name), [])
 

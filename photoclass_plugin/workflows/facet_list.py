@@ -73,10 +73,10 @@ def left_over_notes(space: Workspace) -> list[str]:
 
 
 def _subjects(counts: labels.Counts) -> list[ClassSummary]:
-    from photoclass_plugin.models.subjects import shipped_subjects
+    from photoclass_plugin.models.subject_classifier import SubjectClassifier
 
-    model, found = shipped_subjects(), []
-    for name, accept in zip(model.words, model.accept.tolist(), strict=True):
+    model, found = SubjectClassifier(True), []
+    for name, accept in model.thresholds.items():
         figures = model.figures[name]
         found.append(
             ClassSummary(

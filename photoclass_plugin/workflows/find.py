@@ -13,7 +13,7 @@ from photoclass_plugin.records import SUBJECT, Narrowed, Result, State, Terms, s
 from photoclass_plugin.search import listing
 from photoclass_plugin.search.companions import Companions
 from photoclass_plugin.search.parsing import STATES, parse
-from photoclass_plugin.vocabulary import vocabulary
+from photoclass_plugin.vocabulary import BLURRY, SCREENSHOT, vocabulary
 from photoclass_plugin.workflows.workspace import Workspace
 
 BEST_MATCHES = 100
@@ -105,4 +105,8 @@ def _prepare(space: Workspace, terms: Terms, note: Note) -> Query:
             from photoclass_plugin.workflows.subjects import account_for
 
             account_for(space, sorted(key.removeprefix(SUBJECT) for key in missing), note)
+    if keys & {SUBJECT + BLURRY, SUBJECT + SCREENSHOT}:
+        from photoclass_plugin.workflows.subjects import examine_some
+
+        examine_some(space, note)
     return query

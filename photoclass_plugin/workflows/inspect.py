@@ -34,7 +34,9 @@ class Features:
 
 def classify(space: Workspace, files: Paths) -> Iterator[Result]:
     models = space.models()
-    for file in _read(space, models.versions, models.model.previews, without_sidecars(files)):
+    for file in _read(
+        space, models.versions, models.model.previews, without_sidecars(files), models
+    ):
         if file.extracted:
             path, picture = Path(file.path), file.extracted.fingerprint
             taken = picture.taken
@@ -50,7 +52,7 @@ def classify(space: Workspace, files: Paths) -> Iterator[Result]:
 
 def explain(space: Workspace, path: str | os.PathLike[str]) -> Explanation:
     models = space.models()
-    (file,) = _read(space, models.versions, models.model.previews, [path])
+    (file,) = _read(space, models.versions, models.model.previews, [path], models)
     heading = Path(file.path), models.model.identity, models.config.max_error
     if file.extracted is None:
         return Explanation(*heading, error=file.error)
@@ -66,14 +68,20 @@ def features(space: Workspace, files: Paths, sets: Iterable[str]) -> Iterator[Fe
 
 
 def _read(
-    space: Workspace, groups: Iterable[str], previews: bool, files: Paths
+    space: Workspace,
+    groups: Iterable[str],
+    previews: bool,
+    files: Paths,
+    models: ActiveModels | None = None,
 ) -> Iterator[PhotoFile]:
-    reader = FileReader(Extractor.prepare(groups, space.config), space.workers, previews)
+    reader = FileReader(
+        Extractor.prepare(groups, space.config), space.workers, previews, models=models
+    )
     return reader.read(map(os.path.abspath, files))
 
 
 def _label(models: ActiveModels, file: PhotoFile) -> tuple[Guesses, dict[str, Label]]:
-    (guesses,), photo = models.guess([file.vectors], [file.shape]), PhotoLabels()
+    (guesses,), photo = models.guess([file.vectors], [file.facts]), PhotoLabels()
     take_guesses(photo, guesses, models)
     return guesses, photo.resolve(models.facets)
 

@@ -28,6 +28,7 @@ from photoclass_plugin.ingest.skipping import Skipper
 from photoclass_plugin.labels import WITHHELD, ExportState, PhotoLabels
 from photoclass_plugin.paths import Paths, Scope, as_folder
 from photoclass_plugin.reports import Report
+from photoclass_plugin.workflows.examine import examine_photos
 from photoclass_plugin.workflows.exporting import exporting
 from photoclass_plugin.workflows.facet_changes import finish_change
 from photoclass_plugin.workflows.facet_list import left_over_notes
@@ -45,11 +46,13 @@ class Options:
 
     restore: bool = False
     update_keywords: bool = False
+    examine: bool = False
+    """Whether to decode the soft-looking photos from before an upgrade."""
     retry_unreadable: bool = True
     settled: Settled = lambda path, stamp: True
     may_be_partial: Callable[[str], bool] = lambda path: False
     photos_wait: Callable[[], bool] = lambda: False
-    """True when indexing for words should give way to new photos."""
+    """True when slow work on old photos should give way to new photos."""
     delay: SidecarDelay = field(default_factory=SidecarDelay)
 
 
@@ -95,6 +98,9 @@ def scan_scope(space: Workspace, scope: Scope, run: Run, options: Options) -> Re
             if options.restore:  # Only now are the latest edits in other programs known.
                 _write_again(space, exporter, within & PHOTO_STATES["withheld"], WITHHELD)
                 report.withheld = 0
+            if options.examine or options.update_keywords:
+                left = examine_photos(space, within, options.photos_wait)
+                report.unfinished |= bool(left) and options.examine
             if options.update_keywords:
                 _write_again(space, exporter, within & PHOTO_STATES["held"], [ExportState.HELD])
             if models.config.words.enabled and not run.preview:

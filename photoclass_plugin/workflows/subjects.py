@@ -1,6 +1,7 @@
 """A search for subjects that no photo has."""
 
 import math
+import time
 from collections.abc import Callable, Sequence
 
 from photoclass_plugin.catalog import photos
@@ -8,7 +9,10 @@ from photoclass_plugin.catalog.database import EVERYTHING
 from photoclass_plugin.classify.predicting import classify_stored
 from photoclass_plugin.records import SUBJECT
 from photoclass_plugin.vocabulary import vocabulary, with_children
+from photoclass_plugin.workflows.examine import examine_photos
 from photoclass_plugin.workflows.workspace import Workspace
+
+EXAMINE_SECONDS = 5.0
 
 
 def account_for(space: Workspace, words: Sequence[str], note: Callable[[str], None]) -> None:
@@ -39,3 +43,18 @@ def account_for(space: Workspace, words: Sequence[str], note: Callable[[str], No
             note(
                 f"{word} is too often wrong to be tagged. suggested:{word} lists the likely photos."
             )
+
+
+def examine_some(space: Workspace, note: Callable[[str], None]) -> None:
+    """A search does a little of the reading that an upgrade has left, and says what remains."""
+    with space.catalog.read() as db:
+        left = photos.count(db, photos.EVIDENCE_DUE)
+    if left and not space.is_scanning():
+        with space.scan_lock():
+            end = time.monotonic() + EXAMINE_SECONDS
+            left = examine_photos(space, EVERYTHING, lambda: time.monotonic() > end)
+    if left:
+        note(
+            f"{left:,} of the photos from before the upgrade have yet to be checked for blur and"
+            " screenshots. `photoclass watch` or `photoclass scan --update-keywords` does that."
+        )

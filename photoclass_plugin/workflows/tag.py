@@ -32,13 +32,13 @@ def tag_files(
     """The caller holds the scan lock."""
     extractor, done = Extractor.prepare(models.model.groups, models.config), 0
     catalog, previews, run = space.catalog, models.model.previews, exporter.run
-    reader = FileReader(extractor, space.workers, previews, catalog, models.versions)
+    reader = FileReader(extractor, space.workers, previews, catalog, models.stored_versions, models)
     space.progress("Classifying", done, total)
     with closing(reader.read(paths)) as files:  # Hashed, decoded once, and encoded.
         for batch in batched(files, BATCH):
             space.progress("Classifying", done := done + len(batch), total)
             readable = set_aside_failures(catalog, batch, may_be_partial, run.report)
-            guesses = models.guess([f.vectors for f in readable], [f.shape for f in readable])
+            guesses = models.guess([f.vectors for f in readable], [f.facts for f in readable])
             with catalog.write() as db:
                 arrivals = _store(db, models, readable, guesses, run)
             # The others wait until the scan knows of every move, as sidecars may have to swap.
@@ -56,7 +56,7 @@ def _store(
     arrivals, guessed, report = dict[int, Arrival](), dict[int, Guesses](), run.report
     for file, own in zip(files, guesses, strict=True):
         values = {"blank": is_blank(own), "classified_by": models.identity}
-        photo_id, arrivals[photo_id] = store_photo(db, file, models.versions, **values)
+        photo_id, arrivals[photo_id] = store_photo(db, file, models.stored_versions, **values)
         guessed[photo_id] = own
         arrivals[photo_id].video = is_video(file.path)
     paired = pair_up(db, arrivals)

@@ -73,6 +73,7 @@ class _Daemon:
             settled=self._settling.is_settled,
             may_be_partial=self._settling.may_be_partial,
             photos_wait=self._photos_wait,
+            examine=True,
             delay=self._delay,
         )
         self._run = Run("watch")

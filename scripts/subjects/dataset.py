@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from photoclass_plugin.models.subjects import NOT_PHOTOS, with_parents
-from photoclass_plugin.vocabulary import vocabulary
+from photoclass_plugin.vocabulary import trained_words
 from subjects import sources
 from subjects.sources import SOURCES, Image
 from subjects.vectors import encode, varied
 
 HERE = Path(__file__).parent
-WORDS = list(vocabulary())
+WORDS = list(trained_words())
 EVIDENCE = tomllib.loads((HERE / "evidence.toml").read_text(encoding="utf-8"))
 CLUTTER = np.array([word in NOT_PHOTOS for word in WORDS])
 COMPLETE = ("mirflickr", "coco")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from photoclass_plugin.models.subjects import Figures, with_parents
-from photoclass_plugin.vocabulary import vocabulary
+from photoclass_plugin.vocabulary import trained_words
 from subjects.dataset import NO, UNKNOWN, WORDS, YES, Dataset
 from subjects.vectors import draw
 
@@ -81,7 +81,7 @@ def measure(data: Dataset, confidences: np.ndarray, judged: np.ndarray) -> Measu
         if right >= EARNS or word in found.unanswered:
             accept[column] = threshold
             found.tags[:, column] = tagged
-            if parent := vocabulary()[word].parent:
+            if parent := trained_words()[word].parent:
                 found.tags[:, WORDS.index(parent)] |= tagged
         found.figures[word] = _figures(data, column, tagged, rows, right)
     _withdraw_orphans(found, confidences)
@@ -107,7 +107,7 @@ def _figures(
 
 def _withdraw_orphans(found: Measurement, confidences: np.ndarray) -> None:
     """A child would write its parent, so it is not written unless the parent earned that too."""
-    for column, word in enumerate(vocabulary().values()):
+    for column, word in enumerate(trained_words().values()):
         if word.parent and np.isinf(found.accept[WORDS.index(word.parent)]):
             found.accept[column] = np.inf
     found.tags = with_parents(confidences >= found.accept)

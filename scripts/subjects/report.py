@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from photoclass_plugin.vocabulary import vocabulary
+from photoclass_plugin.vocabulary import trained_words
 from subjects.dataset import CLUTTER, COMPLETE, WORDS, YES, Dataset
 from subjects.measuring import SUGGEST, Measurement
 
@@ -72,7 +72,7 @@ def words(found: Measurement) -> str:
         "|---" * 7 + "|",
     ]
     others = []
-    for word, threshold in zip(vocabulary().values(), found.accept, strict=True):
+    for word, threshold in zip(trained_words().values(), found.accept, strict=True):
         figures = found.figures[word.name]
         if np.isinf(threshold):
             others.append(f"`{word.name}`")

@@ -8,7 +8,7 @@ from scipy.linalg import solve
 from photoclass_plugin.encoders import store
 from photoclass_plugin.encoders.inference import encode_texts
 from photoclass_plugin.encoders.networks import SIGLIP_TEXT
-from photoclass_plugin.vocabulary import vocabulary
+from photoclass_plugin.vocabulary import trained_words
 from subjects.dataset import EVIDENCE, WORDS, Dataset
 
 SHARPNESS = 100
@@ -68,7 +68,7 @@ def word_scores(cosines: np.ndarray) -> np.ndarray:
         name: str | None = word
         while name:
             members[[columns[p] for p in EVIDENCE[word]["prompts"]], WORDS.index(name)] = 1
-            name = vocabulary()[name].parent
+            name = trained_words()[name].parent
     odds = np.exp(SHARPNESS * cosines)
     scores = np.log(odds @ members) - RIVALRY * np.log(odds.sum(axis=1, keepdims=True))
     return (scores - scores.mean(axis=0)) / scores.std(axis=0)

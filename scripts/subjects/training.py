@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
 from photoclass_plugin.models.subjects import Heads
-from photoclass_plugin.vocabulary import vocabulary
+from photoclass_plugin.vocabulary import trained_words
 from subjects.dataset import CLUTTER, NO, UNKNOWN, WORDS, YES, Dataset
 from subjects.heads import Targets, fit
 
@@ -45,7 +45,7 @@ def targets(data: Dataset, prior: np.ndarray, judged: np.ndarray, rows: np.ndarr
     logits -= np.float32(2) * (data.photo[rows, None] & CLUTTER)
     asked = (judged[rows] != UNKNOWN) & (data.known[rows] == UNKNOWN)
     labels = np.where(asked, judged[rows], data.known[rows])
-    for column, word in enumerate(vocabulary().values()):
+    for column, word in enumerate(trained_words().values()):
         if word.parent:
             absent = labels[:, WORDS.index(word.parent)] == NO
             if word.parent in EXCLUSIVE:
@@ -71,7 +71,7 @@ def fit_heads(data: Dataset, prior: np.ndarray, judged: np.ndarray, rows: np.nda
 
 
 def _children(parent: str) -> list[int]:
-    return [column for column, word in enumerate(vocabulary().values()) if word.parent == parent]
+    return [column for column, word in enumerate(trained_words().values()) if word.parent == parent]
 
 
 def held_out_logits(

@@ -17,7 +17,7 @@ from photoclass_plugin.models.subjects import (
     shipped_subjects,
     with_parents,
 )
-from photoclass_plugin.vocabulary import vocabulary
+from photoclass_plugin.vocabulary import trained_words, vocabulary
 
 CLUTTER = {"screenshot", "meme", "document", "receipt", "handwriting", "whiteboard", "qr-code"}
 
@@ -49,7 +49,7 @@ def test_parents_come_first():
 
 
 def test_a_word_brings_all_its_parents():
-    names = np.array(list(vocabulary()))
+    names = np.array(list(trained_words()))
     flags = with_parents((names == "butterfly")[None])
     assert list(names[flags[0]]) == ["animal", "insect", "butterfly"]
 
@@ -63,7 +63,7 @@ def test_the_vocabulary_loads_without_numpy():
 
 
 def test_the_model_is_small_and_knows_the_vocabulary():
-    assert shipped_subjects().words == tuple(vocabulary())
+    assert shipped_subjects().words == tuple(trained_words())
     assert MODEL_FILE.stat().st_size < 3_000_000
 
 

@@ -1,12 +1,14 @@
 import json
 import os
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageDraw, ImageEnhance
 
 from photoclass_plugin.errors import PhotoclassError
+from photoclass_plugin.media.files import hash_file
 from photoclass_plugin.workers import Workers
 from tests.looking import run
 from tests.media.test_copies import scenery, shrunk
@@ -139,3 +141,17 @@ def test_spare_files_lose_no_paired_file_and_no_keyword(library, photos):
     library.scan(photos)
     spare = sorted(os.path.relpath(path, photos) for path in library.spare_files())
     assert spare == ["b/1.jpg", "b/1.jpg.xmp", "b/1.mov", "e/1.jpg", "e/1.jpg.xmp"]
+
+
+def test_videos_that_differ_where_a_scan_does_not_look_are_not_identical(library, photos, program):
+    clip = photos / "a.mp4"
+    source = ["-f", "lavfi", "-i", "testsrc=duration=1:size=160x120:rate=5"]
+    subprocess.run([program("ffmpeg"), "-v", "error", *source, clip], check=True)
+    data = bytearray(clip.read_bytes() + (8 << 20).to_bytes(4) + b"free" + bytes((8 << 20) - 8))
+    for name in ("a.mp4", "b.mp4"):
+        (photos / name).write_bytes(data)
+    data[(1 << 20) + 5] = 1
+    (photos / "c.mp4").write_bytes(data)
+    assert hash_file(photos / "c.mp4") == hash_file(clip)
+    library.scan(photos)
+    assert groups(library) == groups(library) == [("identical", "a.mp4", "b.mp4")]

@@ -54,7 +54,7 @@ class Files:
         self._links: set[int] = set()
         self.by_place: list[Rule] = [
             ("a file, and not a link", lambda file: file.id in self._links),
-            ("has a paired file", lambda file: not self.companions.paired(path_of(file))),
+            ("has a paired file", lambda file: not self._is_paired(file)),
             ("has your keywords", lambda file: not file.keywords),
             ("not named as a copy", lambda file: bool(_COPY_NAME.search(file.name))),
             ("not in a folder of copies", lambda file: len(_COPY_FOLDER.findall(file.folder))),
@@ -84,6 +84,10 @@ class Files:
                 by_entry[entry], alias = (first, file) if is_link else (file, first)
                 self.listed.add(alias.id)
         return list(by_entry.values())
+
+    def _is_paired(self, file: File) -> bool:
+        could_be = file.had_clip or self.companions.has_namesake(path_of(file))
+        return bool(could_be and self.companions.paired(path_of(file)))
 
     def group(self, kind: str, best_first: Sequence[File], reason: str) -> Duplicates:
         self.listed.update(file.id for file in best_first[1:])
