@@ -57,7 +57,7 @@ def misclassified(
     if second := int(borderline[rows].sum()):
         note += (
             f" Of these, {second:,} got the second label of a borderline image, which is no wrong "
-            f"tag, and {len(rows) - second:,} got neither label. Those are shown first."
+            f"tag, and {len(rows) - second:,} got neither label. Those are chosen first."
         )
     return Gallery(title, note, tiles)
 
@@ -86,15 +86,16 @@ def examples(sample: Sample) -> Gallery:
 
 def skin_regions(sample: Sample) -> Gallery:
     shares, classes = sample.vectors["skin"][:, 0], sample.facet.classes
-    rows = np.argsort(shares, kind="stable")
+    # Skin in the middle and little round it is the likeliest to be a person.
+    rows = np.argsort(2 * shares - sample.vectors["skin@centre"][:, 0], kind="stable")
     if "photo" in classes:
         rows = rows[sample.truth[rows] == classes.index("photo")]
     tiles = []
-    for row in _spread(rows[len(rows) // 4 : len(rows) - len(rows) // 20], ROW):
+    for row in rows[: GALLERY_SIZE // 2]:
         tiles += _pair(sample, row, "skin", f"{shares[row]:.0%} skin")
     note = (
-        "Each image beside the pixels that count as skin, from little to much. The detector sees "
-        "colour alone, so wood, sand and food pass too."
+        "Each image beside the pixels that count as skin. These images have it mostly in the "
+        "centre. The detector sees colour alone, so wood, fur and food pass too."
     )
     return Gallery("Skin regions (P, figure 1)", note, tiles)
 

@@ -53,8 +53,8 @@ def pictorial_paper(sample: Sample, step: Step) -> Study:
                 resubstituted.setdefault(name, []).append(on_training)
     tables = [
         _compared(facet, counts),
-        *([_by_step(facet, counts[HIERARCHICAL])] if HIERARCHICAL in counts else []),
         *(_confusion(name, counts[name], runs) for name, runs in tested.items()),
+        *([_by_step(facet, counts[HIERARCHICAL])] if HIERARCHICAL in counts else []),
         leaves.largest_leaves(resubstituted),
         leaves.paths(resubstituted[DIRECT][0]),
     ]

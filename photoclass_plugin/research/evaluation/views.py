@@ -32,11 +32,13 @@ def zones(view: View) -> np.ndarray:
 
 def wavelets(view: View) -> np.ndarray:
     """Each level's three bands of detail round the coarser levels, each at its full contrast."""
-    *details, mosaic = (abs(b) / (abs(b).max() or 1) for b in texture.wavelet_bands(view.grey))
+    bands = (np.sqrt(abs(band)) for band in texture.wavelet_bands(view.grey))
+    *details, mosaic = (band / (band.max() or 1) for band in bands)
     while details:
         *details, horizontal, vertical, diagonal = details
         height, width = diagonal.shape  # An odd side was rounded up when it was halved.
         mosaic = np.block([[mosaic[:height, :width], vertical], [horizontal, diagonal]])
+        mosaic[height], mosaic[:, width] = 1, 1  # Lines between the bands.
     return (255 * mosaic).astype(np.uint8)
 
 
