@@ -26,8 +26,6 @@ from photoclass_plugin.workers import affordable_workers
 FOLDS = 5
 SECOND_LABEL_WEIGHT = 0.2
 """What a head learns from a borderline image's second label, against 1 from its first."""
-SHAKE = 0.4
-"""The noise on the logits that a graded forest learns from, as a share of their spread."""
 IMPORTANCE_TREES, IMPORTANCE_ROWS = 25, 3000
 """Importance tries every feature at every node, and more than these hardly changes it."""
 
@@ -219,7 +217,9 @@ class _Heads:
 def _shaken(logits: np.ndarray, settings: Settings) -> np.ndarray:
     """Another source's images score a little differently, and the trees must not be sure there."""
     spread = (logits - logits.mean(axis=1, keepdims=True)).std()
-    noise = np.random.default_rng(settings.seed).normal(0, SHAKE * spread, logits.shape)
+    noise = np.random.default_rng(settings.seed).normal(
+        0, settings.head_noise * spread, logits.shape
+    )
     return logits + noise
 
 

@@ -42,6 +42,7 @@ class Settings(Section):
 
     groups: Annotated[tuple[str, ...], Field(min_length=1), AfterValidator(_groups)]
     head_looseness: Positive = 1.2
+    head_noise: Share = 0.4
     trees: int = Field(default=25, ge=1, le=2000)
     bootstrap: bool = True
     features_per_split: float = Field(default=1, gt=0, le=1)
