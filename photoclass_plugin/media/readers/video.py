@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import replace
-from typing import BinaryIO
+from operator import attrgetter
+from typing import BinaryIO, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,7 +15,8 @@ from photoclass_plugin.media.shrink import fitted, resized, size_of
 
 FRAMES = 4
 SHARP = 70  # Of `edge_strength`. Most spoiled photos are below it, and hardly a sharp one.
-FAINT = 8  # Below it, a frame is flat.
+SOFT = 25  # Below it, a frame is black, flat or far out of focus.
+_EDGES = attrgetter("edges")
 _JUDGED_AT = 320
 _BAR_LEVEL = 12
 # Pixels that may be decoded between key frames: to have more than one frame, and to have any.
@@ -28,9 +30,7 @@ def read_video(file: BinaryIO, request: Request) -> Frame:
         # A Live Photo's clip shows one moment, and so does a second of any other.
         wanted = 1 if blocks.live_id else min(FRAMES, math.ceil(clip.duration or FRAMES))
         chosen, duration = _choose(clip, wanted), clip.duration
-    chosen.sort(key=lambda frame: -_entropy(frame.pixels))  # So that no title card comes first.
-    cut = _without_bars([frame.pixels for frame in chosen if frame.size == chosen[0].size])
-    first, *others = (resized(each, fitted(size_of(each), request.side)) for each in cut)
+    first, *others = (resized(f.pixels, fitted(size_of(f.pixels), request.side)) for f in chosen)
     return replace(chosen[0], pixels=first, others=tuple(others), duration=duration)
 
 
@@ -41,34 +41,54 @@ def edge_strength(pixels: np.ndarray) -> float:
     return float(np.percentile(np.abs(cv2.Laplacian(grey, cv2.CV_16S)), 99.5))
 
 
+class _Shot(NamedTuple):
+    time: float
+    edges: float
+    frame: Frame
+
+    @classmethod
+    def of(cls, time: float, frame: Frame) -> "_Shot":
+        pixels = _without_bars(frame.pixels)
+        return cls(time, edge_strength(pixels), replace(frame, pixels=pixels))
+
+
 def _choose(clip: Clip, wanted: int) -> list[Frame]:
-    """The key frame in the middle of each stretch of the clip, or a sharper one beside it."""
-    seen: dict[float, tuple[float, Frame]] = {}
-
-    def look(time: float, frame: Frame) -> float:
-        seen[time] = edge_strength(_without_bars([frame.pixels])[0]), frame
-        return seen[time][0]
-
-    def best() -> float:
-        return max((score for score, _ in seen.values()), default=0)
-
-    for stretch in range(wanted):
-        for place in (0.5, 0.9, 0.1):
-            found = clip.key_frame((stretch + place) / wanted)
-            # Two soft frames in a row are more likely a soft scene than an accident.
-            if found and look(*found) >= (SHARP if place == 0.5 else FAINT):
-                break
+    """The best frame seen in each stretch of the clip, unless it is spoiled. The poster first."""
+    shots = list(filter(None, (_key_frame(clip, at, wanted) for at in range(wanted))))
     # An editor may set one key frame only, on the black that the clip fades in from.
-    poor = best() < SHARP / 2 and len(seen) < FRAMES
-    if poor or (len(seen) < wanted and clip.pixels_a_second < _FOR_VARIETY):
-        for found in clip.frames_from_start(3 * FRAMES, _FOR_ANY if poor else _FOR_VARIETY):
-            if look(*found) >= SHARP and clip.decoded > _FOR_VARIETY:
-                break
-    if not seen:
+    poor = len(shots) < FRAMES and all(shot.edges < SHARP / 2 for shot in shots)
+    if poor or (len(shots) < wanted and clip.pixels_a_second < _FOR_VARIETY):
+        shots = _with_frames_from_start(clip, shots, wanted, _FOR_ANY if poor else _FOR_VARIETY)
+    if not shots:
         raise clip.failure()
-    usable = [seen[time][1] for time in sorted(seen) if seen[time][0] >= min(SHARP, best() / 2)]
-    spread = np.linspace(0, len(usable), min(wanted, len(usable)) * 2 + 1)[1::2]
-    return [usable[int(at)] for at in spread]
+    half_best = max(shot.edges for shot in shots) / 2
+    usable = [shot for shot in shots if shot.edges >= min(SOFT, half_best)]
+    # Varied tones keep a title card from being the poster.
+    usable.sort(key=lambda shot: (shot.edges < min(SHARP, half_best), -_entropy(shot.frame.pixels)))
+    return [shot.frame for shot in usable]
+
+
+def _key_frame(clip: Clip, stretch: int, stretches: int) -> _Shot | None:
+    """The one in the middle of a stretch, or a sharper one near either end."""
+    shots = []
+    for place, enough in ((0.5, SHARP), (0.9, SOFT), (0.1, 0)):
+        if found := clip.key_frame((stretch + place) / stretches):
+            shots.append(_Shot.of(*found))
+        if any(shot.edges >= enough for shot in shots):
+            break
+    return max(shots, key=_EDGES, default=None)
+
+
+def _with_frames_from_start(
+    clip: Clip, shots: list[_Shot], wanted: int, budget: float
+) -> list[_Shot]:
+    seen = {shot.time: shot for shot in shots}
+    for time, frame in clip.frames_from_start(3 * FRAMES, budget):
+        seen[time] = _Shot.of(time, frame)
+        if seen[time].edges >= SHARP and clip.decoded > _FOR_VARIETY:
+            break
+    runs = np.array_split(sorted(seen), wanted)
+    return [max((seen[time] for time in run), key=_EDGES) for run in runs if len(run)]
 
 
 def _entropy(pixels: np.ndarray) -> float:
@@ -77,12 +97,11 @@ def _entropy(pixels: np.ndarray) -> float:
     return float(-(shares * np.log(shares)).sum())
 
 
-def _without_bars(frames: list[np.ndarray]) -> list[np.ndarray]:
+def _without_bars(pixels: np.ndarray) -> np.ndarray:
     """Editors pad a picture of another shape with black."""
-    grey = np.max([cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames], axis=0)
-    rows = _between_bars(grey > _BAR_LEVEL)
-    columns = _between_bars(grey[rows].T > _BAR_LEVEL)
-    return [np.ascontiguousarray(frame[rows, columns]) for frame in frames]
+    lit = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) > _BAR_LEVEL
+    rows = _between_bars(lit)
+    return np.ascontiguousarray(pixels[rows, _between_bars(lit[rows].T)])
 
 
 def _between_bars(lit: np.ndarray) -> slice:
