@@ -14,15 +14,14 @@ from photoclass_plugin.web.session import session
 
 routes = Blueprint("cleanup", __name__)
 
-GROUPS = 12
 MEMBERS = 60  # Of one group. A time-lapse may have thousands.
 
 
 class Groups(Request):
     kind: Literal["identical", "copy", "burst"] | None = None
     offset: int = Field(default=0, ge=0)
-    wanted: bool = True
-    """False asks only how the search is getting on."""
+    limit: int = Field(ge=0, le=100)
+    """0 asks only how the search is getting on."""
 
 
 @routes.post("/duplicates")
@@ -32,14 +31,15 @@ def duplicates() -> dict[str, Any]:
     found: list[Duplicates] = here.keep(f"groups {asked.key}", [])
 
     def work(library: Library) -> dict[str, Any]:
+        found.clear()  # Of an earlier try that failed.
         found.extend(library.duplicates(on_note=notes.append))
         return {"notes": notes}
 
-    state = here.run(asked.key, work, while_awaited=True, at_once=asked.wanted)
+    state = here.run(asked.key, work, while_awaited=True, at_once=asked.limit > 0)
     groups = found.copy()
-    chosen = [group for group in groups if asked.wanted and asked.kind in (None, group.kind)]
+    chosen = [group for group in groups if asked.kind in (None, group.kind)]
     return state | {
-        "groups": list(map(_group_json, chosen[asked.offset : asked.offset + GROUPS])),
+        "groups": list(map(_group_json, chosen[asked.offset : asked.offset + asked.limit])),
         "counts": Counter(group.kind for group in groups),
         "spare_bytes": sum(sum(group.sizes[1:]) for group in groups if group.kind != "burst"),
     }

@@ -39,7 +39,7 @@ class Session:
 
         The page sends a request again, with the same key, until it has the result. So a request
         whose reply was lost is not carried out twice. One that failed is tried anew.
-        With `while_awaited`, the work ends once the page stops asking.
+        With `while_awaited`, the work ends once the page stops asking. `at_once` waits less.
         """
         with self._lock:
             if key not in self._jobs:
@@ -49,7 +49,7 @@ class Session:
                 self._jobs[key].start()
             job = self._jobs[key]
         job.deadline = time.monotonic() + GRACE if while_awaited else math.inf
-        job.join(PATIENCE / 20 if at_once else PATIENCE)
+        job.join(PATIENCE / 5 if at_once else PATIENCE)
         if job.is_alive():
             return {"running": job.progress}
         if job.result is None:

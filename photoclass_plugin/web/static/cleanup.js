@@ -30,6 +30,7 @@ export async function show() {
 export function leave() {
   search = null;
   clearSelection();
+  fill(list);
 }
 
 export const onKey = (key) => moveAmongTiles(list, key) || onSelectionKey(key);
@@ -49,17 +50,14 @@ const countOf = (counts, kind) => (kind ? (counts[kind] ?? 0) : sum(Object.value
 /** Fetches groups as the server finds them, until it is done. */
 async function follow(mine) {
   const turn = (mine.turn = Symbol());
-  let available = Infinity;
   try {
     for (;;) {
       const { key, kind, groups } = mine;
-      const wanted = groups.length < Math.min(mine.wanted, available);
-      const reply = await ask("duplicates", { key, kind, offset: groups.length, wanted });
+      const reply = await ask("duplicates", { key, kind, offset: groups.length, limit: mine.wanted - groups.length });
       if (mine !== search || turn !== mine.turn) return;
-      available = countOf(reply.counts, kind);
       groups.push(...reply.groups);
-      render(reply, available);
-      if (!reply.running && groups.length >= Math.min(mine.wanted, available)) return;
+      render(reply, countOf(reply.counts, kind));
+      if (!reply.running) return;
     }
   } catch (error) {
     if (mine === search) showFault("cleanup", error);

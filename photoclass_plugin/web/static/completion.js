@@ -3,7 +3,7 @@
 import { el, fill, number, sum } from "./dom.js";
 import { status } from "./library.js";
 import { term } from "./route.js";
-import { subjectTerm, subjects } from "./words.js";
+import { meaningOf, subjectTerm, subjects } from "./words.js";
 
 const OFFERED = 8;
 const FIELDS = [
@@ -28,7 +28,7 @@ function matching(typed, options) {
   const weight = ({ names, count = 0 }) => (names[0].toLowerCase() === start ? Infinity : count);
   return options
     .map((option) => ({ ...option, name: option.names.find(fits) }))
-    .filter(({ name }) => start && name)
+    .filter(({ name, text }) => name && !(text.endsWith(":") && text === start))
     .sort((one, other) => weight(other) - weight(one) || 0)
     .slice(0, OFFERED)
     .map((option) => ({ hint: option.name !== option.names[0] && option.name, ...option }));
@@ -39,27 +39,29 @@ export function completeSearch(input) {
   const split = () => input.value.match(/^(.*?(?:^|[\s,])\^?(?:not:)?(subject:|suggested:)?)([^\s,]*)$/i);
   const offer = () => {
     const [, before, field, typed] = split();
-    if (before.split('"').length % 2 === 0) return []; // Within quotes.
+    const isQuoted = before.split('"').length % 2 === 0;
+    if (isQuoted || !(field || typed)) return [];
     if (field) return matching(typed, subjectOptions((word) => word));
     const classes = status.facets.flatMap((facet) => facet.classes.map((name) => ({
       text: term(facet.name, name),
-      names: [name, `${facet.name}:${name}`],
-      hint: false,
+      names: [typed.includes(":") ? `${facet.name}:${name}` : name],
       count: sum([facet.counts[name].accepted, facet.counts[name].confirmed]),
     })));
-    const fields = FIELDS.map(([text, hint]) => ({ text, names: [text], hint }));
+    const facets = status.facets.map(({ name }) => [`${name}:`, meaningOf(name)]);
+    const fields = [...facets, ...FIELDS].map(([text, hint]) => ({ text, names: [text], hint }));
     return matching(typed, [...subjectOptions(subjectTerm), ...classes, ...fields]);
   };
   attach(input, offer, (text) => {
     const isWhole = !text.endsWith(":");
     input.value = `${split()[1]}${text}${isWhole ? " " : ""}`;
     if (isWhole) input.form.requestSubmit();
+    else input.dispatchEvent(new Event("input"));
   });
 }
 
 /** For a box that takes one subject. */
 export function completeSubject(input, onChosen = () => {}) {
-  attach(input, () => matching(input.value.trim(), subjectOptions((word) => word)), (word) => {
+  attach(input, () => (input.value.trim() ? matching(input.value.trim(), subjectOptions((word) => word)) : []), (word) => {
     input.value = word;
     onChosen();
   });

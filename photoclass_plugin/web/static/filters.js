@@ -67,3 +67,6 @@ export function renderActiveFilters(folder) {
     subject && el("a", { class: "button chip unsure", href: link({ view: "suggestions", word: subject.word }) },
       `Check ${number(subject.suggested)} more that may match`));
 }
+
+// On a narrow screen the open list of filters would push the photos out of sight.
+$("#filters").onclick = ({ target }) => target.closest("a") && $("#view-browse .toggle").setAttribute("aria-expanded", false);

@@ -9,7 +9,7 @@ import * as grid from "./grid.js";
 import * as home from "./home.js";
 import { isTyping, keyOf } from "./keys.js";
 import { onStatus, onUpheaval, refreshStatus, status } from "./library.js";
-import { redo, undo } from "./outbox.js";
+import { changesMade, redo, undo } from "./outbox.js";
 import * as queue from "./queue.js";
 import { go, here, link, onRoute, replace } from "./route.js";
 import * as statusView from "./status.js";
@@ -22,6 +22,7 @@ const views = new Map(Object.entries(
 let current = null;
 let shown = null;
 let isStale = false;
+let changesSeen = 0;
 
 async function navigate(place, scroll, again) {
   if (!views.has(place.view)) return replace({ view: "home" });
@@ -31,9 +32,10 @@ async function navigate(place, scroll, again) {
     switchTo(place);
     await load(place, scroll);
   } else if (!place.photo) {
-    if (isStale) await load(place, scrollY);
+    if (isStale || changesMade !== changesSeen) await load(place, scrollY);
     current.album?.reveal(lastSeen);
   }
+  if (!viewer.isOpen()) changesSeen = changesMade;
   if (here().photo) viewer.show(Number(here().photo), current.album);
 }
 
