@@ -218,7 +218,7 @@ class Library:
         return workflows.find.count(self._space, terms)
 
     def breakdown(self, terms: Terms = ()) -> Breakdown:
-        """The matching photos by folder and by year."""
+        """The matching photos by folder, year and label."""
         return workflows.browse.breakdown(self._space, terms)
 
     def covers(self) -> dict[tuple[str, str], int]:

@@ -230,7 +230,10 @@ class Breakdown:
 
     folders: Counter[str]
     """Those directly in each."""
-    years: Counter[str | None]
+    years: Counter[str]
+    """The undated are under an empty text."""
+    labels: Counter[tuple[str, str | None]]
+    """Accepted or confirmed, by facet or subject key and class."""
     newest: int
     """The highest id. Photos scanned later have higher ones."""
 

@@ -1,15 +1,15 @@
 """The ways into a library: covers, suggestions, and counts by year and folder."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, case, func, select
 
 from photoclass_plugin.catalog import labels as stored
-from photoclass_plugin.catalog.database import Condition, Db
+from photoclass_plugin.catalog.database import Condition, Db, batched
 from photoclass_plugin.catalog.facets import Classes
 from photoclass_plugin.catalog.photos import IS_PRESENT, Photo
-from photoclass_plugin.catalog.schema import labels, photos
+from photoclass_plugin.catalog.schema import Presence, labels, photo_counts, photos
 from photoclass_plugin.records import State
 from photoclass_plugin.reports import Breakdown
 
@@ -49,14 +49,33 @@ def suggested(db: Db, key: str, limit: int, but_for: Collection[int]) -> list[Ph
 
 
 def breakdown(db: Db, chosen: Condition) -> Breakdown:
-    keys = (photos.c.folder, func.substr(photos.c.taken, 1, 4))
-    query = select(*keys, func.count(), func.max(photos.c.id)).where(chosen).group_by(*keys)
-    folders, years, newest = Counter[str](), Counter[str | None](), 0
-    for folder, year, count, last_id in db.execute(query):
-        folders[folder] += count
-        years[year] += count
-        newest = max(newest, last_id)
-    return Breakdown(folders, years, newest)
+    """Tests each photo once. Joining values and counting them here is quicker than grouping."""
+    year, present_id = func.substr(photos.c.taken, 1, 4), case((IS_PRESENT, photos.c.id))
+    lists = (func.group_concat(func.coalesce(year, "")), func.group_concat(present_id))
+    query = select(photos.c.folder, func.count(), func.max(photos.c.id), *lists).where(chosen)
+    folders, years, present, newest = Counter[str](), Counter[str](), list[str](), 0
+    for folder, count, last_id, own_years, own_ids in db.execute(query.group_by(photos.c.folder)):
+        folders[folder], newest = count, max(newest, last_id)
+        years.update(own_years.split(","))
+        present += own_ids.split(",") if own_ids else []
+    return Breakdown(folders, years, _tagged(db, present), newest)
+
+
+def _tagged(db: Db, present: Sequence[str]) -> Counter[tuple[str, str | None]]:
+    known, found = Classes(db), Counter[tuple[str, str | None]]()
+    everything = select(photo_counts.c.photos).where(photo_counts.c.presence == Presence.PRESENT)
+    if len(present) == db.scalar(everything):
+        for (key, name, state), count in stored.counts(db, known).items():
+            found[key, name] += count * (state != State.REVIEW)
+        return +found
+    for batch in batched(present, 20_000):
+        class_ids = db.exec_driver_sql(
+            f"SELECT group_concat(class_id) FROM {labels.name}"
+            f" WHERE photo_id IN ({','.join(batch)}) AND state != '{State.REVIEW}'"
+        ).scalar()
+        for class_id, count in Counter(class_ids.split(",") if class_ids else ()).items():
+            found[known.names[int(class_id)]] += count
+    return found
 
 
 def ids(db: Db, chosen: Condition) -> list[int]:

@@ -84,13 +84,13 @@ def labels() -> dict[str, Any]:
 
 @routes.post("/counts")
 def counts() -> dict[str, Any]:
-    asked, library = Search.received(), session().library
-    (total, by_label), spread = library.count(asked.terms()), library.breakdown(asked.terms())
+    asked = Search.received()
+    spread = session().library.breakdown(asked.terms())
     return {
-        "total": total,
+        "total": spread.folders.total(),
         "newest": spread.newest,
-        "labels": [[key, name or NONE, state, n] for (key, name, state), n in by_label.items()],
-        "years": sorted(((year or "", n) for year, n in spread.years.items()), reverse=True),
+        "labels": [[key, name or NONE, count] for (key, name), count in spread.labels.items()],
+        "years": sorted(spread.years.items(), reverse=True),
         "folders": _branches(spread.folders),
         "folder": asked.folder and folder_json(asked.folder),
     }

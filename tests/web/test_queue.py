@@ -1,6 +1,8 @@
 """The use cases behind the page: the queue, spot checks and the trade-off."""
 
+import os
 import shutil
+from collections import Counter
 from contextlib import closing
 
 import numpy as np
@@ -137,3 +139,18 @@ def test_the_trade_off_foretells_the_queue(library, stock, configure):
         stock()
         foretold = sum(by_error[max_error] for by_error in lengths.values())
         assert foretold == library.status().review == waiting
+
+
+def test_the_breakdown_agrees_with_the_search(library, stock):
+    put(stock.folder / "trip/a.jpg", "indoor", taken="2023-05-01 12:00:00")
+    folder = stock(outdoor=3, unsure=1, graphic=1)
+    (folder / "outdoor-0.jpg").write_text("damaged")
+    stock()
+    for terms in ("", "photo", "^indoor", "state:error", "text"):
+        found, spread = list(library.search(terms)), library.breakdown(terms)
+        sure = [
+            (k, v.class_name) for r in found for k, v in r.labels.items() if v.state != "review"
+        ]
+        assert spread.labels == Counter(sure)
+        assert spread.years == Counter((each.taken or "")[:4] for each in found)
+        assert spread.folders == Counter(f"{each.path.parent}{os.sep}" for each in found)

@@ -13,11 +13,8 @@ const changed = (settings) => link({ ...here(), photo: null, ...settings });
 
 /** `counts` are those of the search on screen. In a ranking they say nothing. */
 export function renderFilters(counts, withCounts) {
-  const tagged = new Map();
-  for (const [key, name, state, count] of counts.labels) {
-    const term = key.startsWith(SUBJECT) ? key : `${key}:${name}`;
-    if (state !== "review") tagged.set(term, (tagged.get(term) ?? 0) + count);
-  }
+  const tagged = new Map(counts.labels.map(([key, name, count]) =>
+    [key.startsWith(SUBJECT) ? key : `${key}:${name}`, count]));
   const entry = (text, href, count, attributes) =>
     el("a", { href, class: count === 0 && "unused", ...attributes },
       el("span", {}, text), withCounts && count !== undefined && el("span", { class: "count" }, number(count)));
