@@ -19,13 +19,6 @@ LINKS = 3
 MOST_BITS = 40  # By which two signatures may differ, of 256.
 
 
-def group_copies(fingerprints: Sequence[Fingerprint]) -> list[list[int]]:
-    """The positions of those that may be copies of each other, in groups of two or more."""
-    rows = [(each.width, each.height, each.taken, each.data) for each in fingerprints]
-    pairs = close_pairs(signatures(rows)).tolist()
-    return connected((a, b) for a, b in pairs if could_be_copy(fingerprints[a], fingerprints[b]))
-
-
 def signatures(rows: Sequence[Sequence]) -> np.ndarray:
     """From each fingerprint's width, height, capture time and data.
 

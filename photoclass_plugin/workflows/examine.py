@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 from photoclass_plugin.catalog import contents, photos
 from photoclass_plugin.catalog.database import Condition
@@ -21,22 +20,32 @@ def examine_photos(space: Workspace, within: Condition, give_way: Callable[[], b
     """Under the scan lock. Returns how many are left. New labels are held, as an upgrade's."""
     catalog, models, due = space.catalog, space.catalog_models(), within & photos.EVIDENCE_DUE
 
-    def read(job: tuple[photos.Photo, list[str]]) -> Vectors:
+    def read(job: tuple[photos.Photo, list[str]]) -> Vectors | None:
+        """None for a file out of reach, as on an unplugged drive. It stays due."""
         (photo, groups), path = job, photos.path_of(job[0])
-        with suppress(FileError, OSError):  # A scan will find what is wrong with the file.
+        try:
             if groups and is_unchanged(photo.stamp, stamp_of(os.stat(path))):
                 return space.workers.submit(evidence.examine, path, groups).result()
+        except OSError:
+            return None
+        except FileError:
+            pass
         return {}
 
     with ThreadPoolExecutor(space.workers.count + 1) as threads:
         for page in photos.pages(catalog, due, BATCH, space.progress, "Looking for blur"):
             jobs = zip(page, models.lacking(*stored_inputs(catalog, models, page)), strict=True)
-            found = {p: each for p, each in zip(page, threads.map(read, jobs), strict=True) if each}
-            ids, rows = [p.id for p in found], [(p.content_id, "decode", found[p]) for p in found]
+            done = [
+                pair
+                for pair in zip(page, threads.map(read, jobs), strict=True)
+                if pair[1] is not None
+            ]
+            ids = [photo.id for photo, found in done if found]
+            rows = [(photo.content_id, "decode", found) for photo, found in done if found]
             with catalog.write() as db:
                 contents.save_vectors(db, rows, evidence.VERSIONS)
                 photos.update_many(db, ids, classified_by="")
-                photos.update_many(db, [photo.id for photo in page], evidence_due=False)
+                photos.update_many(db, [photo.id for photo, _ in done], evidence_due=False)
             classify_stored(catalog, models, photos.with_id(ids), no_progress)
             if give_way():
                 break

@@ -100,7 +100,7 @@ def scan_scope(space: Workspace, scope: Scope, run: Run, options: Options) -> Re
                 report.withheld = 0
             if options.examine or options.update_keywords:
                 left = examine_photos(space, within, options.photos_wait)
-                report.unfinished |= bool(left) and options.examine
+                report.unfinished |= bool(left) and options.photos_wait()
             if options.update_keywords:
                 _write_again(space, exporter, within & PHOTO_STATES["held"], [ExportState.HELD])
             if models.config.words.enabled and not run.preview:

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from photoclass_plugin.media.copies import group_copies
+from photoclass_plugin.media.copies import close_pairs, connected, could_be_copy, signatures
 from photoclass_plugin.media.decode import load
 from photoclass_plugin.media.fingerprint import Fingerprint
 
@@ -19,6 +19,11 @@ def scenery(seed, size=(480, 360)):
 
 def shrunk(image, scale):
     return image.resize([round(scale * side) for side in image.size], Image.Resampling.LANCZOS)
+
+
+def group_copies(prints):
+    pairs = close_pairs(signatures([(p.width, p.height, p.taken, p.data) for p in prints]))
+    return connected((a, b) for a, b in pairs.tolist() if could_be_copy(prints[a], prints[b]))
 
 
 def test_fingerprints_group_each_picture_with_its_many_copies(tmp_path):

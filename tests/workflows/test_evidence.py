@@ -69,6 +69,10 @@ def test_older_photos_are_examined_later_and_their_keyword_waits(
     library.scan()
     assert "blurry" not in library.status().subjects
     if search_first:
+        shots.rename(away := shots.with_name("unplugged"))
+        assert list(library.search("blurry", on_note=(notes := []).append)) == []
+        assert "have yet to be checked" in notes[-1]
+        away.rename(shots)
         assert names(library, "blurry") == ["soft.jpg"]
         library.scan()
         assert BLURRY not in keywords(shots / "soft.jpg")
