@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from photoclass_plugin.media import comparing
 from photoclass_plugin.media.fingerprint import COARSE, Fingerprint
 from photoclass_plugin.media.previews import SMALL_PICTURE
 
@@ -82,7 +83,11 @@ def could_be_copy(one: Fingerprint, other: Fingerprint) -> bool:
         if one.taken != other.taken or (timed and one.microsecond != other.microsecond):
             return False
     # A camera's preview is framed and toned a little differently from its picture.
-    return difference(one, other) <= (12 if may_be_preview(one) or may_be_preview(other) else 3)
+    apart = difference(one, other)
+    if apart <= (12 if may_be_preview(one) or may_be_preview(other) else 3):
+        return True
+    # A copy that has lost its colour profile has other tones, and the very same detail.
+    return apart <= 15 and comparing.agreement(one.grey(), other.grey()) > 0.997
 
 
 def may_be_preview(fingerprint: Fingerprint) -> bool:

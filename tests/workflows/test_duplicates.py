@@ -72,7 +72,7 @@ def test_the_original_comes_before_a_copy_of_its_size(library, photos, name, qua
 def test_a_copy_may_have_lost_its_colour_profile(library, photos):
     icc = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
     red = int.from_bytes(icc[(at := icc.index(b"rXYZ") + 4) : at + 4]) + 8
-    icc[red : red + 4] = (32000).to_bytes(4)  # A wider red.
+    icc[red : red + 4] = (40000).to_bytes(4)  # A wider red.
     save(scenery(0), photos / "wide.jpg", icc_profile=bytes(icc), quality=90)
     save(shrunk(scenery(0), 0.6), photos / "sent.jpg")
     library.scan(photos)
