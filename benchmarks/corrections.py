@@ -1,9 +1,9 @@
 """Measures how the default model learns from answers, and prints the tables of docs/models.md.
 
-    python benchmarks/corrections.py WORK/labels.csv CORPUS/labels.csv
+    PYTHONPATH=scripts python benchmarks/corrections.py WORK CORPUS
 
-WORK is that of scripts/rebuild_models.py, whose run has cached the vectors. Nothing else runs the
-network. The shipped head has seen every source, so each library gets one refitted without its own.
+WORK is that of scripts/rebuild_models.py, whose run has cached the network's vectors. The shipped
+head has seen every source, so each library gets one refitted without its own.
 """
 
 import argparse
@@ -11,12 +11,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from rebuild_models import _vectors
 
 from photoclass_plugin.folders import Home
 from photoclass_plugin.models.adaptation import REVIEW, adapt, tags
 from photoclass_plugin.models.classifier import take_rows
 from photoclass_plugin.models.files import load_model
 from photoclass_plugin.models.head import PATCH_PENALTY, Head
+from photoclass_plugin.models.subjects import shipped_subjects
 from photoclass_plugin.research.labelled_vectors import labelled_vectors
 from photoclass_plugin.research.training.fitting import SECOND_LABEL_WEIGHT
 from photoclass_plugin.research.training.labels import read_labels
@@ -26,7 +28,7 @@ MAX_ERROR = 0.02
 LIBRARY_SAMPLE = 2000
 LEAST_PHOTOS = 2500
 QUEUE_ANSWERS = 50
-FULL_OF_FOOD = ("food", "mixed-snapshots")
+MAY_BE_FOOD = 0.1
 SHIPPED = load_model("default")
 CLASSES = SHIPPED.part("scene").facet.classes
 
@@ -94,7 +96,7 @@ def queue_table(photos):
     for size, _, lost, queued, wrong, queued_after, wrong_after in found:
         print(
             f"| {size:,.0f} | {queued:.0f} to {queued_after:.0f} | {lost:.0f}"
-            f" | {wrong:.1%} to {wrong_after:.1%} |"
+            f" | {wrong:.2%} to {wrong_after:.2%} |"
         )
     _, right, lost, queued, wrong, queued_after, wrong_after = found.T
     print(
@@ -109,7 +111,9 @@ def correct_food(photos, corrections, seed):
     food = random.permutation(np.flatnonzero(photos.sources == "food"))
     answered, unseen = np.split(food, [corrections])
     before, after = teach(SHIPPED, photos, answered, [indoor] * corrections, random)
-    rest = ~np.isin(photos.sources, FULL_OF_FOOD)
+    subjects = shipped_subjects()  # Every source has some food.
+    chance = subjects.confidences(photos.vectors["semantic"])[:, subjects.words.index("food")]
+    rest = (chance < MAY_BE_FOOD) & (photos.sources != "food")
     changed, wrong = (after != before)[rest & (before != REVIEW)], photos.wrong(after)
     return (after[unseen] == indoor).mean(), changed.mean(), wrong[rest & (after != REVIEW)].mean()
 
@@ -117,22 +121,25 @@ def correct_food(photos, corrections, seed):
 def food_table(photos):
     print("| Corrections | Other food tagged `indoor` | Non-food tags changed | Wrong tags |")
     print("|---|---|---|---|")
-    for corrections in (0, 10, 20, 35, 50, 75):
+    for corrections in (0, 10, 35, 75):
         draws = [correct_food(photos, corrections, seed) for seed in range(3)]
         print(f"| {corrections} |", " | ".join(f"{x:.1%}" for x in np.mean(draws, axis=0)), "|")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("labels", type=Path)
-    parser.add_argument("corpus_labels", type=Path)
-    arguments = parser.parse_args()
-    for table, file in ((queue_table, arguments.labels), (food_table, arguments.corpus_labels)):
-        examples = [each for each in read_labels(file).examples if "scene" in each.classes]
-        found = labelled_vectors([e.path for e in examples], SHIPPED.groups, home=Home.locate())
-        examples = [examples[row] for row in found.kept]
-        labels, sources = [e.classes["scene"] for e in examples], [e.source for e in examples]
-        table(Photos.of(found.variants["plain"], labels, sources))
+    parser.add_argument("work", type=Path)
+    parser.add_argument("corpus", type=Path)
+    work, corpus = vars(parser.parse_args()).values()
+    everyday = [e for e in read_labels(work / "default.csv").examples if "scene" in e.classes]
+    food = [e for e in read_labels(corpus / "labels.csv").examples if e.source == "food"]
+    scanned, _ = _vectors([e.path for e in everyday], load_recipe("default"), work / "semantic")
+    found = labelled_vectors([e.path for e in food], scanned, home=Home.locate())
+    vectors = {g: np.vstack([found.variants["plain"][g], scanned[g]]) for g in scanned}
+    labels = [["close-up"]] * len(food) + [each.classes["scene"] for each in everyday]
+    photos = Photos.of(vectors, labels, [each.source for each in food + everyday])
+    queue_table(photos.only(photos.sources != "food"))
+    food_table(photos)
 
 
 if __name__ == "__main__":

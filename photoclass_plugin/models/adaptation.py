@@ -35,11 +35,13 @@ NEIGHBOURS = 15
 NEIGHBOURS_SHARE = 0.4
 LIKENESS_SCALE = 0.1
 """A neighbour whose cosine is lower by this much weighs 1 / e as much."""
+SHARPENING = 0.25
+"""The library's shares are raised to the power of 1 plus this, which makes the head surer.
+
+That clears the queue, at the price of a few wrong tags."""
 FULL_ANSWERS = 40
 FULL_ERROR = 0.02
-"""From so many answers, and this `max_error` on, the library's shares are squared.
-
-That makes the head surer. It clears the queue, at the price of a few wrong tags."""
+"""With fewer answers, or a stricter `max_error`, there is less sharpening."""
 REVIEW = -1
 
 
@@ -88,7 +90,7 @@ def adapt(
         return Adaptation(model, False, "The model already agrees with all these answers.")
     is_correction = (told != REVIEW) & (told != y)
     settled = (tagged != REVIEW) & _unlike(others, examples[is_correction])
-    power = 1 + min(1, distinct / FULL_ANSWERS) * min(1, max_error / FULL_ERROR)
+    power = 1 + SHARPENING * min(1, distinct / FULL_ANSWERS) * min(1, max_error / FULL_ERROR)
 
     def learn(rows: np.ndarray, C: float) -> FacetModel:
         C *= min(1, np.sqrt(MANY_ANSWERS / weights[rows].sum()))

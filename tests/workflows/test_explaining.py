@@ -150,7 +150,7 @@ def test_it_follows_the_config_the_learnt_model_and_spot_checks(library, files, 
     (home / "config.toml").write_text("max_error = 0.1")  # What the reason above advises.
     swapped = part(SCENE.facet, "skin", [[0], [1]], SCENE.calibration.bounds[0])
     learnt, store = MODEL.with_part(swapped), ModelStore(home / "models")
-    name = store.save(MODEL.identity, lambda file: save_model(learnt, file), {})
+    name = store.save(MODEL.identity, lambda file: save_model(learnt, file), learnt.identity, {})
     with store.updating() as record:
         record.history.append({digest(MODEL.identity): name})
         record.minimum_thresholds[MODEL.identity] = {"kind": 0.95}
@@ -184,7 +184,7 @@ def test_the_default_model_and_an_own_facet_on_a_camera_s_photo(shared, home):
     weights = np.zeros((769, 2), np.float32)
     weights[-1] = np.log([0.3, 0.7])
     store, pet = ModelStore(home / "models"), Facet("pet", ("cat",))
-    name = store.save("pet", OwnFacet(pet, "semantic", Head(weights)).save, {})
+    name = store.save("pet", OwnFacet(pet, "semantic", Head(weights)).save, "own:pet", {})
     with store.updating() as record:
         record.history.append({"own:pet": name})
     with Library() as library:
