@@ -114,8 +114,9 @@ class Report:
         return vars(self) | {
             "labels": labels,
             "offline": list(map(str, self.offline)),
-            "unreadable": self.unreadable.as_json(),
-            "unwritten": self.unwritten.as_json(),
+            **{
+                name: its.as_json() for name, its in vars(self).items() if isinstance(its, Failures)
+            },
         }
 
     @property
