@@ -288,6 +288,19 @@ def test_a_moved_photo_keeps_its_answers_and_its_place_is_not_inherited(site):
     assert labels(site.library, old.file)["scene"] == ("close-up", "accepted")
 
 
+def test_an_upload_that_a_storage_template_moves_is_followed(site):
+    asset = site.upload("outdoor")
+    site.start()
+    (new := site.top / "store/library/admin/2024/a.jpg").parent.mkdir(parents=True)
+    asset.sidecar = asset.sidecar.rename(sidecar(new))
+    asset.file, asset.path = asset.file.rename(new), "/data/library/admin/2024/a.jpg"
+    asset.updated = clock()
+    report = site.scan()
+    assert (report.moved, report.tagged, report.corrected) == (1, 0, 0)
+    site.library.label("scene:indoor", new)
+    assert ours(asset) == {INDOOR} and keywords(new) == []
+
+
 def test_trashed_assets_are_tagged_only_once_restored(site):
     site.upload("indoor")
     asset = site.upload("outdoor", trashed=True)
