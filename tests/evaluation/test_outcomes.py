@@ -9,6 +9,7 @@ from sklearn.metrics import confusion_matrix, recall_score
 
 from photoclass_plugin.forest.estimator import ForestClassifier
 from photoclass_plugin.records import Facet
+from photoclass_plugin.research.evaluation.galleries import skin_regions
 from photoclass_plugin.research.evaluation.outcomes import GLOBAL, LOCAL, SIZED, Outcomes, Sample
 from photoclass_plugin.research.evaluation.trials import Trial
 from photoclass_plugin.research.training.fitting import deal_images
@@ -91,3 +92,9 @@ def test_no_split_parts_a_group_or_loses_a_class(members, seed):
     folds, _ = deal_images(y, groups, [f"camera {row % 7}" for row in range(len(y))], seed)
     assert all(len({*folds[groups == group]}) == 1 for group in groups)
     assert all(np.bincount(y[folds != fold], minlength=3).all() for fold in folds)
+
+
+def test_the_skin_gallery_shows_only_images_with_skin():
+    vectors = {"skin": np.c_[[0, 0.4, 0.1]], "skin@centre": np.c_[[0, 0.5, 0.3]]}
+    gallery = skin_regions(replace(sample_of(np.arange(3)), vectors=vectors))
+    assert [tile.heading for tile in gallery.tiles[1::2]] == ["10% skin", "40% skin"]

@@ -27,11 +27,11 @@ def most_used(outcomes: Outcomes) -> Table:
     is_about_scenes = published.is_about_scenes(outcomes.sample.facet)
     if is_about_scenes and outcomes.features.keys() >= set(published.F_MOST_USED):
         names = list(outcomes.features)
-        places = {names[feature]: str(place) for place, feature in enumerate(order, 1)}
+        places = {names[feature]: f"number {place}" for place, feature in enumerate(order, 1)}
+        here = (f"{said} {places.get(n, 'unused')}" for n, said in published.F_MOST_USED.items())
         note += (
             " F's never used about half. They split most on skin, vertical edges, horizontal "
-            "edges, other edge statistics and dispersion. Here skin, the two directions and "
-            f"dispersion rank {', '.join(places.get(n, 'last') for n in published.F_MOST_USED)}."
+            f"edges, other edge statistics and dispersion. Here: {', '.join(here)}."
         )
     return Table(
         "The features used most (F, section 4)", ["Feature", "Splits", "Trees"], rows, note

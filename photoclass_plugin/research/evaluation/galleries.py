@@ -11,6 +11,7 @@ from photoclass_plugin.research.evaluation.views import PLAIN
 
 GALLERY_SIZE = 24
 ROW = 6
+SOME_SKIN = 0.02
 
 
 @dataclass(frozen=True)
@@ -88,14 +89,15 @@ def skin_regions(sample: Sample) -> Gallery:
     shares, classes = sample.vectors["skin"][:, 0], sample.facet.classes
     # Skin in the middle and little round it is the likeliest to be a person.
     rows = np.argsort(2 * shares - sample.vectors["skin@centre"][:, 0], kind="stable")
+    rows = rows[shares[rows] >= SOME_SKIN]
     if "photo" in classes:
         rows = rows[sample.truth[rows] == classes.index("photo")]
     tiles = []
     for row in rows[: GALLERY_SIZE // 2]:
         tiles += _pair(sample, row, "skin", f"{shares[row]:.0%} skin")
     note = (
-        "Each image beside the pixels that count as skin. These images have it mostly in the "
-        "centre. The detector sees colour alone, so wood, fur and food pass too."
+        "Each image beside the pixels that count as skin. Those with it mostly in the centre come "
+        "first. The detector sees colour alone, so wood, fur and food pass too."
     )
     return Gallery("Skin regions (P, figure 1)", note, tiles)
 

@@ -57,7 +57,12 @@ F_GROUPS: Published = {
     "composition": {"Features": 4},
     "All": {"Features": 68, "Used": "about half"},
 }
-F_MOST_USED = ("skin_share", "edge_direction_90", "edge_direction_0", "dispersion")
+F_MOST_USED = {
+    "skin_share": "skin",
+    "edge_direction_90": "vertical edges",
+    "edge_direction_0": "horizontal edges",
+    "dispersion": "dispersion",
+}
 
 P_ACCURACY = {"photo": "about 95%", "graphic": "about 90%", "text": "about 93%"}
 P_DIRECT: Published = {name: {name: right} for name, right in P_ACCURACY.items()}
