@@ -32,7 +32,15 @@ def moved(image, pixels):
 
 
 def groups_of(*fingerprints):
-    return group_images(fingerprints).tolist()
+    return group_images(fingerprints)[1].tolist()
+
+
+def counted(images, names):
+    """The positions of those that still count, and the notes."""
+    examples = [Example(Path(f"{at}.jpg"), {"door": (name,)}) for at, name in enumerate(names)]
+    digests = list(map(str, range(len(names))))
+    kept, notes = without_repeats(examples, digests, list(map(fingerprint, images)))
+    return [at for at, each in enumerate(kept) if each.classes], " ".join(notes)
 
 
 @pytest.fixture(scope="module")
@@ -50,20 +58,39 @@ def test_a_copy_is_found_however_it_was_saved(photos, tmp_path):
     assert groups_of() == []
 
 
+def test_a_copy_is_found_if_stretched_trimmed_or_squared(photos):
+    copies = [photos[0].resize((128, 128)), photos[1].crop((18, 14, 222, 166))]
+    copies.append(ImageOps.fit(photos[2], (150, 150)))
+    assert groups_of(*map(fingerprint, photos[:4] + copies)) == [0, 1, 2, 3, 0, 1, 2]
+
+
 def test_a_burst_is_near_in_time_and_alike(photos):
     frames = [fingerprint(moved(photos[0], 3 * at), second=2 * at) for at in range(4)]
     other_way, next_day = fingerprint(photos[1], 3), fingerprint(moved(photos[0], 0), 86400)
-    assert groups_of(*frames, other_way, next_day) == [0, 0, 0, 0, 4, 5]
+    assert group_images([*frames, other_way, next_day])[0].tolist() == [0, 0, 0, 0, 4, 5]
 
 
-def test_a_burst_without_dates_is_found_but_a_fixed_camera_is_no_burst(photos):
-    others = [fingerprint(photo) for photo in photos[1:]]
-    frames = [fingerprint(moved(photos[0], 2 * at)) for at in range(3)]
-    assert groups_of(*frames, *others) == [0, 0, 0, *range(3, 42)]
-    visits = [photos[0].copy() for _ in range(10)]
+def test_a_burst_without_dates_counts_once_even_in_a_small_set(photos):
+    frames = [moved(photos[0], at) for at in range(12)]
+    assert counted(frames + photos[1:11], "a" * 17 + "b" * 5)[0] == [0, *range(12, 22)]
+
+
+@pytest.mark.parametrize(("count", "others"), [(10, 0), (40, 12)])
+def test_a_fixed_camera_is_no_burst(photos, count, others):
+    visits = [photos[0].copy() for _ in range(count)]
     for at, visit in enumerate(visits):
-        visit.paste("white", (20 * at, 80, 20 * at + 12, 92))
-    assert groups_of(*map(fingerprint, visits), *others) == list(range(49))
+        left, top = 20 * (at % 10), 30 * (at // 10)
+        visit.paste("white", (left, top, left + 12, top + 12))
+    kept, notes = counted(visits + photos[1 : others + 1], "ab" * ((count + others) // 2))
+    assert len(kept) == count + others
+    assert "door:a, door:b show nearly one view" in notes
+
+
+def test_a_copy_under_another_source_does_not_replace_the_original(photos):
+    rows = [("holiday/beach.jpg", "phone"), ("old/1.jpg", "backup")]
+    examples = [Example(Path(path), {"door": ("a",)}, source) for path, source in rows]
+    kept, _ = without_repeats(examples, "ab", [fingerprint(photos[0])] * 2)
+    assert [each.source for each in kept if each.classes] == ["phone"]
 
 
 def test_pages_of_one_layout_are_different_images():

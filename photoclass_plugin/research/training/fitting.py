@@ -24,6 +24,7 @@ from photoclass_plugin.research.training.recipes import Settings
 from photoclass_plugin.workers import affordable_workers
 
 FOLDS = 5
+LEAST_IMAGES = FOLDS
 SECOND_LABEL_WEIGHT = 0.2
 """What a head learns from a borderline image's second label, against 1 from its first."""
 IMPORTANCE_TREES, IMPORTANCE_ROWS = 25, 3000

@@ -15,12 +15,17 @@ from photoclass_plugin.models.classifier import Vectors, take_rows
 from photoclass_plugin.models.model import FacetModel, Model
 from photoclass_plugin.records import NONE, Facet, Progress, no_progress
 from photoclass_plugin.research.training import labels
-from photoclass_plugin.research.training.fitting import FOLDS, FacetData, fit_facet, make_estimator
+from photoclass_plugin.research.training.fitting import (
+    FOLDS,
+    LEAST_IMAGES,
+    FacetData,
+    fit_facet,
+    make_estimator,
+)
 from photoclass_plugin.research.training.labels import SHIPPED_CLASSES, Example
 from photoclass_plugin.research.training.recipes import Recipe
 from photoclass_plugin.research.training.repeats import without_repeats
 
-LEAST_IMAGES = FOLDS
 MOST_CLASSES = 200
 
 

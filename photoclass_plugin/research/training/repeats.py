@@ -3,13 +3,19 @@
 A copy would vouch for itself from the other side of a split, and count twice in a bound.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from photoclass_plugin.media.fingerprint import Fingerprint
+from photoclass_plugin.research.training.fitting import LEAST_IMAGES
 from photoclass_plugin.research.training.grouping import group_images
 from photoclass_plugin.research.training.labels import Example
+
+LONGEST_BURST = 30
 
 
 def without_repeats(
@@ -28,10 +34,12 @@ def _one_of_each_group(
 ) -> tuple[list[Example], list[str]]:
     """The largest image stands for its group. Under another class, as a blurred or a grey copy
     may be, another image stays too, and the group's number keeps the two together."""
-    groups = group_images(fingerprints).tolist()
-    # Of equal sizes, the original is the one without "copy" or "(1)" in its path.
+    groups, notes = _groups(examples, fingerprints)
+    # Of equal sizes, a CSV's first row is the original, and has the true source. In class folders
+    # it is the one without "copy" or "(1)" in its path.
+    has_sources = any(example.source for example in examples)
     ranks = [
-        (-each.width * each.height, len(str(example.path)))
+        (-each.width * each.height, 0 if has_sources else len(str(example.path)))
         for each, example in zip(fingerprints, examples, strict=True)
     ]
     best: dict[int, int] = {}
@@ -45,12 +53,40 @@ def _one_of_each_group(
         classes = {facet: example.classes[facet] for facet in first if first[facet] == at}
         kept[at] = replace(example, classes=classes, group=best.setdefault(groups[at], at))
         if first and not classes:
-            pair = (Path(*examples[each].path.parts[-2:]) for each in (at, min(first.values())))
-            repeated.append("{}, which is like {}".format(*pair))
-    return kept, [
-        f"Copies and bursts count once: {len(repeated)} left out, such as {which}."
-        for which in repeated[:1]
-    ]
+            repeated.append((examples[at], examples[min(first.values())]))
+    if repeated:
+        which = "{}, which is like {}".format(*map(_short, repeated[0]))
+        notes.append(f"Copies and bursts count once: {len(repeated)} left out, such as {which}.")
+    return kept, notes
+
+
+def _groups(
+    examples: Sequence[Example], fingerprints: Sequence[Fingerprint]
+) -> tuple[list[int], list[str]]:
+    """A series is one group, unless it is what its class is about: a fixed camera, or a form."""
+    groups, series = group_images(fingerprints)
+    by_class = defaultdict(list)
+    for at, example in enumerate(examples):
+        for facet, names in example.classes.items():
+            by_class[facet, names[0]].append(at)
+    merged, fixed = series.copy(), []
+    for (facet, name), rows in by_class.items():
+        numbers, sizes = np.unique(series[rows], return_counts=True)
+        largest = series == numbers[sizes.argmax()]
+        pictures = len(np.unique(groups[largest]))
+        is_too_many = pictures > LONGEST_BURST or (pictures > 1 and len(numbers) < LEAST_IMAGES)
+        if is_too_many and sizes.max() > len(rows) / 2:
+            merged[largest] = groups[largest]
+            fixed.append(f"{facet}:{name}")
+    note = (
+        f"Most images of {', '.join(fixed[:10])} show nearly one view, as from a fixed camera, so "
+        "they count separately. The figures say little about other views."
+    )
+    return merged.tolist(), [note] * bool(fixed)
+
+
+def _short(example: Example) -> Path:
+    return Path(*example.path.parts[-2:])
 
 
 def _merge_identical(
