@@ -40,10 +40,13 @@ def brief(error: BaseException) -> str:
     return str(error.args[0]) if isinstance(error, PhotoclassError) else cause_of(error)
 
 
-def nearest(given: str, valid: Iterable[str], most: int = 1) -> str:
-    """A sentence with the likeliest names, after a space, or nothing."""
-    close = difflib.get_close_matches(given.lower(), list(valid), n=most)
-    return f" Did you mean {' or '.join(close)}?" if close else ""
+def nearest(given: str, valid: Iterable[str]) -> str:
+    return did_you_mean(difflib.get_close_matches(given.lower(), list(valid), n=1))
+
+
+def did_you_mean(names: list[str]) -> str:
+    """A sentence after a space, or nothing."""
+    return f" Did you mean {' or '.join(names)}?" if names else ""
 
 
 def unknown(what: str, given: str, valid: Iterable[str]) -> str:

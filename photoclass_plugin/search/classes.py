@@ -1,11 +1,12 @@
 """Finding the class or subject that a typed name stands for."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from photoclass_plugin.catalog.query import HasClass
-from photoclass_plugin.errors import PhotoclassError, nearest, unknown
+from photoclass_plugin.errors import PhotoclassError, did_you_mean, unknown
 from photoclass_plugin.records import NONE, SUBJECT, Facet
-from photoclass_plugin.vocabulary import fold, spellings, vocabulary, word_for
+from photoclass_plugin.vocabulary import fold, vocabulary, word_for
 
 
 def parse_class(text: str, facets: Sequence[Facet]) -> HasClass:
@@ -19,6 +20,7 @@ def parse_class(text: str, facets: Sequence[Facet]) -> HasClass:
             f"Unknown class {wanted!r}.{_nearest(wanted, list(classes))}",
             f"Choose from: {', '.join(classes)}, or the subjects that"
             " `photoclass facets subject` lists."
+            f' tag:"{wanted}" finds a keyword of your own.'
             f' To search by any words, as in about:"{wanted}", run `pip install ".[words]"` in the'
             " photoclass checkout and put `enabled = true` under [words] in the config.",
         )
@@ -81,5 +83,10 @@ def _named_class(wanted: str, facets: Sequence[Facet]) -> HasClass | None:
 
 
 def _nearest(typed: str, classes: list[str]) -> str:
-    synonyms = spellings().keys() - set(map(fold, vocabulary()))
-    return nearest(typed[:100], [*classes, *vocabulary(), *sorted(synonyms)], most=3)
+    """Of the spellings that find the same photos, only the nearest is offered."""
+    synonyms = (synonym for word in vocabulary().values() for synonym in word.synonyms)
+    names = [*classes, *vocabulary(), *synonyms]
+    by_meaning: dict[str, str] = {}
+    for name in get_close_matches(typed[:100].lower(), names, n=10):
+        by_meaning.setdefault(word_for(name) or name, name)
+    return did_you_mean(list(by_meaning.values())[:3])

@@ -112,7 +112,7 @@ def test_suggestions_stay_out_of_the_queue_and_its_terms(library, walk, home):
         ("beach 2019", "beach taken:2019", "shore walk"),
         ("beach in july 2019", "beach taken:2019-07", ""),
         ("beaches without dogs", "beach ^dog", "shore"),
-        ("kittens or dogs", "cat , dog", "nap walk"),
+        ("kittens or dogs", "cat,dog", "nap walk"),
         ("cats, dogs", "cat, dog", "nap walk"),
         ("hot dogs", "hot-dog", ""),
     ],
