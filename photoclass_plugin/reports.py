@@ -319,6 +319,8 @@ class Status:
     """The latest rounds of learning, newest first."""
     needs_scan: bool = False
     """`max_error` has changed since the last scan."""
+    upgraded: bool = False
+    """Photos have yet to get this version's labels, which the next scan gives them."""
     left_over: list[str] = field(default_factory=list)
     """The facets and FACET:CLASS that photos have, and that the config no longer does."""
 

@@ -142,6 +142,14 @@ def newest(db: Db) -> Photo | None:
     ).first()
 
 
+def spread(db: Db, count: int) -> list[Photo]:
+    """Present photos from the first to the last, evenly spaced, each found by its id."""
+    last = newest(db)
+    starts = {last.id * step // (count - 1) for step in range(count)} if last else set()
+    in_order = select(photos).where(IS_PRESENT).order_by(photos.c.id).limit(1)
+    return [db.execute(in_order.where(photos.c.id >= start)).one() for start in starts]
+
+
 def count(db: Db, *conditions: Condition) -> int:
     return db.scalar(select(func.count()).select_from(photos).where(*conditions)) or 0
 

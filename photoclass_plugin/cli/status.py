@@ -48,6 +48,9 @@ def _overview(now: "Status") -> Iterator[str]:
             yield from (f"  {times:,}: {cause}" for cause, times in causes.items())
     for name in now.left_over:
         yield f"{name} is left over, and not in the config: photoclass facets rename, or remove"
+    if now.upgraded:
+        yield "The upgrade brings new labels, such as subjects. `photoclass scan` finds them, and"
+        yield "`photoclass scan --update-keywords` also writes them to XMP."
     if now.needs_scan:
         yield "max_error has changed: `photoclass scan` applies it."
     yield f"Config:  {now.config_file}"

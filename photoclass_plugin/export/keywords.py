@@ -1,9 +1,11 @@
 """Which labels become keywords, and in what words."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from photoclass_plugin.config import Config
 from photoclass_plugin.errors import PhotoclassError, nearest
+from photoclass_plugin.export.xmp.keywords.lists import fold_path
 from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
 from photoclass_plugin.labels import REVIEW_KEYWORD, TOO_COMMON, WITHHELD, ExportState, PhotoLabels
 from photoclass_plugin.records import SUBJECT, Facet, Keyword, Label, State, Tag, facet_of
@@ -22,28 +24,34 @@ class Keywords:
         self.root = self._words.get("root", ROOT)
         self.for_review = (self.root, self._word(REVIEW_KEYWORD))
         by_facet = {
-            facet.name: {name: self._keyword(facet.name, name) for name in facet.classes}
+            facet.name: {name: self._path(facet.name, name) for name in facet.classes}
             for facet in facets
         }
-        by_facet[SUBJECT] = {w: self._keyword(SUBJECT, w) for w in (*vocabulary(), *own_subjects)}
+        subjects = (*vocabulary(), *own_subjects)
         words = [
             "root",
             REVIEW_KEYWORD,
             "subject",
             *(w for f in facets for w in (f.name, *f.classes)),
         ]
-        for word in self._words.keys() - {word.casefold() for word in (*words, *by_facet[SUBJECT])}:
+        for word in self._words.keys() - {word.casefold() for word in (*words, *subjects)}:
             raise PhotoclassError(
                 f"In the config, {word!r} under [keywords] is unknown."
-                f"{nearest(word, [*words, *by_facet[SUBJECT]])}"
+                f"{nearest(word, [*words, *subjects])}"
                 f" Choose a subject, or from: {', '.join(words)}."
             )
+        self._own_subjects = {SUBJECT + word for word in own_subjects}
+        by_facet[SUBJECT] = self._subjects = self._of_subjects(subjects, by_facet)
         for facet, keywords in by_facet.items():
-            if len(set(keywords.values())) < len(keywords):
+            if alike := _sharing(keywords):
                 raise PhotoclassError(
-                    f"[keywords] gives two classes of {facet.rstrip(':')} the same word."
+                    f"[keywords] gives two classes of {facet.rstrip(':')} the same word:"
+                    f" {', '.join(alike)}."
                 )
-        self.vocabulary = Vocabulary(by_facet, multi_class=[SUBJECT])
+        # People also leave out the parents, unless that is how their own facet is written.
+        is_taken = any(self._word(f.name) == self._word("subject") for f in facets)
+        short = {(*k[:2], k[-1]): (SUBJECT, w) for w, k in self._subjects.items() if not is_taken}
+        self.vocabulary = Vocabulary(by_facet, multi_class=[SUBJECT], aliases=short)
 
     def tags(self, photo: PhotoLabels, last_written: Iterable[Tag] = ()) -> list[Tag]:
         """What a photo's XMP should hold. `last_written` is read only if something is held."""
@@ -52,7 +60,8 @@ class Keywords:
         def state(key: str) -> ExportState | None:
             is_confirmed = key in labels and labels[key].state == State.CONFIRMED
             own = photo.exports.get(key) if is_confirmed else photo.export_state(key)
-            return None if own == ExportState.HELD and key in photo.answers else own
+            is_asked_for = key in photo.answers or key in self._own_subjects
+            return None if own == ExportState.HELD and is_asked_for else own
 
         keys = {key for key in (*labels, *photo.answers) if state(key) != ExportState.UNDONE}
         fresh = (key for key in sorted(keys) if state(key) != ExportState.HELD)
@@ -90,9 +99,31 @@ class Keywords:
             return Tag(facet, word, 0.0, State.REVIEW, "", None, answered_at=time)
         return None
 
-    def _keyword(self, facet: str, class_name: str) -> Keyword:
-        path = ("subject", *ancestors(class_name)[::-1]) if facet == SUBJECT else (facet,)
-        return self.root, *map(self._word, path), self._word(class_name)
+    def _keyword(self, facet: str, class_name: str) -> Keyword | None:
+        if facet != SUBJECT:
+            return self._path(facet, class_name)
+        is_known = class_name in vocabulary() or SUBJECT + class_name in self._own_subjects
+        return self._subjects.get(class_name) if is_known else self._path("subject", class_name)
+
+    def _of_subjects(
+        self, words: Sequence[str], by_facet: Mapping[str, Mapping[str, Keyword]]
+    ) -> dict[str, Keyword]:
+        """Subjects give way to what the user has set up for their own facets."""
+        keywords = {word: self._path("subject", *ancestors(word)[::-1], word) for word in words}
+        classes = {name.casefold() for names in by_facet.values() for name in names}
+        for word in classes.intersection(_sharing(keywords)):  # It was renamed as a class.
+            keywords[word] = (*keywords[word][:-1], word)
+        taken = {fold_path(each) for names in by_facet.values() for each in names.values()}
+        return {word: each for word, each in keywords.items() if fold_path(each) not in taken}
+
+    def _path(self, *words: str) -> Keyword:
+        return self.root, *map(self._word, words)
 
     def _word(self, word: str) -> str:
         return self._words.get(word.casefold(), word)
+
+
+def _sharing(keywords: Mapping[str, Keyword]) -> list[str]:
+    """The classes whose keyword is another's too."""
+    uses = Counter(keywords.values())
+    return [name for name, keyword in keywords.items() if uses[keyword] > 1]

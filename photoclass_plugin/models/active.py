@@ -8,8 +8,9 @@ from photoclass_plugin.config import Config
 from photoclass_plugin.encoders import evidence
 from photoclass_plugin.encoders.extraction import group_version
 from photoclass_plugin.encoders.networks import DINOV2, SIGLIP, Network
+from photoclass_plugin.models.checksum import shipped_checksum
 from photoclass_plugin.models.classifier import Classifier, Vectors, stack
-from photoclass_plugin.models.files import load_model, shipped_checksum
+from photoclass_plugin.models.files import load_model
 from photoclass_plugin.models.screenshots import FileFacts
 from photoclass_plugin.models.store import ActiveRecord, ModelStore, was_fitted_to
 from photoclass_plugin.models.subject_classifier import SubjectClassifier

@@ -6,7 +6,6 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,22 +25,12 @@ from photoclass_plugin.models.calibration import LEVELS, Calibration
 from photoclass_plugin.models.head import Head
 from photoclass_plugin.models.model import FacetModel, Model, novelty_groups, part_arrays
 from photoclass_plugin.records import Facet
-from photoclass_plugin.vocabulary import WORDS_FILE
 
 FORMAT = 1
 SHIPPED = ("default", "pictorial")
 SHIPPED_FOLDER = Path(__file__).with_name("shipped")
 MAX_BYTES = 1 << 30
 _DAMAGE = (ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
-
-
-@cache
-def shipped_checksum() -> str:
-    """Eight characters that change when an upgrade brings other models or subject words."""
-    checksum = 0
-    for file in sorted([*SHIPPED_FOLDER.glob("*.npz"), WORDS_FILE]):
-        checksum = zlib.crc32(file.read_bytes(), checksum)
-    return f"{checksum:08x}"
 
 
 def load_model(name_or_path: str | Path) -> Model:

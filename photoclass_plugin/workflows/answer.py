@@ -14,6 +14,7 @@ from photoclass_plugin.records import NONE, SUBJECT, Asked, Facet, is_unchanged,
 from photoclass_plugin.reports import Receipt, Report
 from photoclass_plugin.review import answers, spot_checks
 from photoclass_plugin.search.classes import parse_class, parse_key
+from photoclass_plugin.vocabulary import fold, word_for
 from photoclass_plugin.workflows.exporting import exporting
 from photoclass_plugin.workflows.relabel import activate, follow_spot_checks
 from photoclass_plugin.workflows.tag import tag_files
@@ -36,9 +37,13 @@ def decide(
 def label(space: Workspace, text: str, files: Paths, negative: bool) -> Report:
     """Files that the catalog does not know as they are now are classified first."""
     facets = space.facets()
-    give = answers.giving(*_parse_answer(text, negative, facets), facets, Receipt())
+    key, name = _parse_answer(text, negative, facets)
+    give = answers.giving(key, name, facets, Receipt())
     with exporting(space, Run("label")) as exporter:
         decide(space, exporter, photos_at(space, exporter, files), give)
+    typed, meant = text.rpartition(":")[2], name or key.partition(":")[2]
+    if meant and fold(typed) != fold(meant):
+        exporter.run.report.notes.append(f"{typed} was read as {key.partition(':')[0]}:{meant}.")
     return exporter.run.report
 
 
@@ -104,8 +109,12 @@ def withdraw(space: Workspace, receipt: Receipt) -> Report:
 def _parse_answer(text: str, negative: bool, facets: Sequence[Facet]) -> tuple[str, str | None]:
     wanted = parse_class(text, facets)
     if negative and not wanted.facet.startswith(SUBJECT):
+        word = word_for(wanted.class_name or NONE)
+        if word and text.lower().startswith(SUBJECT):  # Their facet of that name has no "not".
+            return SUBJECT + word, None
         raise PhotoclassError(
             f"Only a subject can be refused. Name the right class, or {wanted.facet}:{NONE}."
+            + f" The subject is subject:{word}." * bool(word)
         )
     return wanted.facet, None if negative else wanted.class_name
 

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from photoclass_plugin.catalog import labels, photos
 from photoclass_plugin.catalog.database import Condition
 from photoclass_plugin.catalog.labels import Counts
-from photoclass_plugin.catalog.query import HasClass, Query
+from photoclass_plugin.catalog.query import HasClass, Query, Suggested
 from photoclass_plugin.catalog.search import results
 from photoclass_plugin.records import SUBJECT, Narrowed, Result, State, Terms, split_terms
 from photoclass_plugin.search import listing
@@ -97,8 +97,13 @@ def _prepare(space: Workspace, terms: Terms, note: Note) -> Query:
     query = parse_terms(space, terms)
     if query.read_as:
         note(f"Searching for: {query.read_as}")
-    tests = (test for group in query.groups for term in group for test in term.any_of)
-    if keys := {t.facet for t in tests if isinstance(t, HasClass) and t.facet.startswith(SUBJECT)}:
+    tests = [test for group in query.groups for term in group for test in term.any_of]
+    keys = {t.facet for t in tests if isinstance(t, HasClass) and t.facet.startswith(SUBJECT)}
+    if (keys or any(isinstance(test, Suggested) for test in tests)) and space.is_upgraded():
+        from photoclass_plugin.workflows.subjects import catch_up
+
+        catch_up(space, note)
+    if keys:
         with space.catalog.read() as db:
             missing = keys - {key for key, _, state in labels.counts(db) if state != State.REVIEW}
         if missing:

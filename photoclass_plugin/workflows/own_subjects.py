@@ -4,7 +4,7 @@ from photoclass_plugin.catalog import photos, training
 from photoclass_plugin.catalog.query import HasClass, HasKeyword, Query, Term
 from photoclass_plugin.config import editing
 from photoclass_plugin.export.exporter import Run
-from photoclass_plugin.labels import PhotoLabels
+from photoclass_plugin.labels import ExportState, PhotoLabels
 from photoclass_plugin.models.own_facet import USUAL_EXAMPLES, ask_for_examples
 from photoclass_plugin.paths import Paths
 from photoclass_plugin.records import SUBJECT
@@ -28,7 +28,10 @@ def add_subject(space: Workspace, typed: str, files: Paths) -> Learning:
 
     def unless_answered(photo_id: int, photo: PhotoLabels) -> None:
         if key not in photo.answers:
+            is_undone = ExportState.UNDONE in photo.exports.values()
             give(photo_id, photo)
+            if is_undone:  # It serves as an example, and gets no keyword.
+                photo.exports[key] = ExportState.UNDONE
 
     with exporting(space, Run("facets", report)) as exporter:
         decide(space, exporter, photos_at(space, exporter, files), give)
@@ -39,6 +42,7 @@ def add_subject(space: Workspace, typed: str, files: Paths) -> Learning:
     if examples >= USUAL_EXAMPLES:  # With fewer, the user is still picking.
         done = learn(space, asked=True, only=key)
         done.report.unreadable = report.unreadable
+        done.report.written += report.written
     if carrying:
         found = f"The examples include the photos with your keyword {word} ({len(carrying):,})."
         done.report.notes.append(found)

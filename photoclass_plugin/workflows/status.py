@@ -46,6 +46,7 @@ def status(space: Workspace) -> Status:
         facets=facets,
         rounds=rounds,
         needs_scan=record.max_error not in (None, config.max_error),
+        upgraded=space.is_upgraded(),
         left_over=left_overs(space),
         **figures,
     )

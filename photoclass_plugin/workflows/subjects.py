@@ -1,4 +1,4 @@
-"""A search for subjects that no photo has."""
+"""What a search for subjects does first after an upgrade, and says if no photo has them."""
 
 import math
 import time
@@ -15,8 +15,17 @@ from photoclass_plugin.workflows.workspace import Workspace
 EXAMINE_SECONDS = 5.0
 
 
+def catch_up(space: Workspace, note: Callable[[str], None]) -> None:
+    """Finds the subjects of the photos from before an upgrade, in their stored vectors."""
+    if space.is_scanning():
+        note("A scan is still finding the subjects, so this may not be all.")
+    elif space.catalog_models().subjects:
+        with space.scan_lock():
+            classify_stored(space.catalog, space.catalog_models(), EVERYTHING, space.progress)
+
+
 def account_for(space: Workspace, words: Sequence[str], note: Callable[[str], None]) -> None:
-    """After an upgrade, finds the subjects now from stored vectors. Otherwise says why none has."""
+    """Says why no photo has these words."""
     models = space.catalog_models()
     for word in [word for word in words if word in models.config.own_subjects]:
         if SUBJECT + word not in models.by_facet:
@@ -31,11 +40,6 @@ def account_for(space: Workspace, words: Sequence[str], note: Callable[[str], No
         )
         note(f"Only the subjects that you gave are found, as {why}.")
         return
-    with space.catalog.read() as db:
-        newest = photos.newest(db)
-    if newest and models.is_upgrade_from(newest.classified_by) and not space.is_scanning():
-        with space.scan_lock():
-            classify_stored(space.catalog, space.catalog_models(), EVERYTHING, space.progress)
     for word in filter(subjects.thresholds.__contains__, words):
         if not (chosen := with_children([word]) & subjects.words):
             note(f"{word} is not among the `subjects` in the config.")

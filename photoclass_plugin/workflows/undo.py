@@ -25,6 +25,8 @@ def undo(space: Workspace, terms: Terms, everything: bool, apply: bool) -> Repor
     query = parse_terms(space, terms)
     if terms and not (query.ranking or all(query.groups)):
         raise PhotoclassError("That search names no photos. To undo everything, use --all.")
+    if query.read_as:
+        report.notes.append(f"The search was read as: {query.read_as}")
     with catalog.write() as db:
         check_roots(db)
         report.offline = [Path(root) for root in roots.offline(db)]

@@ -129,6 +129,15 @@ class Workspace:
             return False
         return True
 
+    def is_upgraded(self) -> bool:
+        """Whether an earlier version's labels are left. A sample tells, as this has to be quick."""
+        from photoclass_plugin.catalog import photos
+        from photoclass_plugin.models.checksum import shipped_checksum
+
+        with self.catalog.read() as db:
+            sample = photos.spread(db, 16)
+        return not all(photo.classified_by.startswith(shipped_checksum()) for photo in sample)
+
     def config_stamp(self) -> object:
         """Differs once the config has been edited."""
         return _stamp(self.home.config_file)

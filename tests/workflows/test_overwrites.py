@@ -161,6 +161,19 @@ def test_an_overwrite_of_version_1_is_written_back_with_the_marker(released, by)
     assert library.scan(photo.parent).withheld == 1
 
 
+@pytest.mark.parametrize("marker", [["photoclass"], []], ids=["a removal", "an old darktable"])
+def test_the_marker_tells_a_removed_subject_from_version_1_coming_back(released, marker):
+    library, photo = released
+    before = keywords(photo)
+    library.label("subject:bridge", photo)
+    flat = [keyword.rpartition("|")[2] for keyword in before]
+    save_lists(photo, hierarchicalSubject=[*marker, *before], subject=["photoclass", *flat])
+    if keywords(photo, "TagsList"):
+        save_lists(photo, TagsList=[*marker, *(each.replace("|", "/") for each in before)])
+    assert library.scan(photo.parent).corrected == len(marker)
+    assert ("photoclass|subject|bridge" in keywords(photo)) == (not marker)
+
+
 def test_a_removal_from_version_1_holds(released):
     library, photo = released
     edit(photo, "outdoor", None)

@@ -65,6 +65,14 @@ def test_photos_that_carry_the_keyword_are_examples_and_keep_it(pattern_library,
         library.search("rex")
 
 
+def test_an_undone_photo_with_the_keyword_is_an_example_and_gets_none(pattern_library, patterns):
+    add_keyword(photo := patterns["stripes"][0], "Rex")
+    pattern_library.scan()
+    pattern_library.undo([f"path:{photo}"], apply=True)
+    pattern_library.add_subject("rex")
+    assert names(pattern_library, "rex") == [photo.name] and keywords(photo) == ["Rex"]
+
+
 def test_a_few_examples_write_nothing_until_asked(pattern_library, patterns):
     (done,) = pattern_library.add_subject("rex", patterns["dots"][:4]).rounds
     assert not done.adopted and "label subject:rex" in done.note

@@ -11,10 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from photoclass_plugin import Library, PhotoclassError
+from photoclass_plugin.config import Config
 from photoclass_plugin.encoders.extraction import Extractor, extract
-from photoclass_plugin.labels import Answer, PhotoLabels, Prediction
+from photoclass_plugin.export.keywords import Keywords
+from photoclass_plugin.labels import Answer, ExportState, PhotoLabels, Prediction
 from photoclass_plugin.models import active, subject_classifier
 from photoclass_plugin.models.subjects import Heads, shipped_subjects
+from photoclass_plugin.records import Facet
 from photoclass_plugin.research.evaluation import subjects as evaluation
 from photoclass_plugin.vocabulary import ancestors
 from photoclass_plugin.workflows.workspace import Workspace
@@ -27,6 +30,7 @@ SHOWN = {
     "shore.jpg": ("close-up", {"beach": 6}),
     "nothing.jpg": ("text", {}),
 }
+SWAP = ("-=photoclass|subject|maths", "+=photoclass|subject|beach")
 WALK = ["animal", "animal|dog", "beach"]
 
 
@@ -205,6 +209,35 @@ def test_a_facet_of_the_users_named_subject_keeps_working(library, photos, home)
     assert written(walk) == WALK
 
 
+def test_their_facet_named_subject_keeps_a_keyword_that_ours_would_share(
+    library, photos, home, program
+):
+    (home / "config.toml").write_text("[facets.subject]\nclasses = ['beach', 'maths']")
+    library.scan(photos)
+    library.label("subject:maths", walk := photos / "walk.jpg")
+    assert written(walk) == ["animal", "animal|dog", "maths"]
+    exiftool(program, walk, *(f"-HierarchicalSubject{each}" for each in SWAP))
+    library.scan()
+    assert names(library, "subject:beach") == ["walk.jpg"]
+    library.label("subject:beach", walk, negative=True)
+    assert "beach" in written(walk) and "beach" not in states(library, walk)
+
+
+def test_a_word_meant_for_their_class_does_not_merge_two_subjects(library, photos, home):
+    settings = "[facets.pet]\nclasses = ['dog']\n[keywords]\ndog = 'cat'"
+    (home / "config.toml").write_text(settings)
+    library.scan(photos)
+    library.label("pet:dog", walk := photos / "walk.jpg")
+    assert (written(walk), written(walk, "photoclass|pet|")) == (WALK, ["cat"])
+
+
+def test_a_path_without_its_parents_is_an_answer_too(library, walk, program):
+    exiftool(program, walk, "-HierarchicalSubject+=photoclass|subject|horse")
+    assert library.scan().corrected == 1 and states(library, walk)["horse"] == "confirmed"
+    assert library.label("pony", walk, negative=True).notes == ["pony was read as subject:horse."]
+    assert written(walk) == WALK
+
+
 def test_one_setting_picks_the_words_or_turns_them_off(library, walk, home):
     library.label("horse", nothing := walk.with_name("nothing.jpg"))
     for setting, words in (("['Animals']", WALK[:2]), ("false", []), ("true", WALK)):
@@ -263,7 +296,9 @@ def test_an_upgrade_is_searchable_at_once_and_written_on_request(
         old.undo([f"path:{photos / 'nap.jpg'}"], apply=True)
     (home / "config.toml").write_text("")
     before, walk = snapshot(photos, times=True), photos / "walk.jpg"
-    assert names(library, "dog") == ["walk.jpg"]
+    assert library.status().upgraded
+    assert names(library, "beach suggested:cat") == names(library, "dog") == ["walk.jpg"]
+    assert not library.status().upgraded
     report = library.scan()
     assert (report.classified, snapshot(photos, times=True)) == (0, before)
     assert "--update-keywords" in report.notes[0] and library.status().held == 1
@@ -272,6 +307,14 @@ def test_an_upgrade_is_searchable_at_once_and_written_on_request(
     library.scan(update_keywords=True)
     assert (written(walk), written(photos / "nap.jpg")) == ([*WALK, "bridge"], [])
     assert (library.status().held, library.scan().notes) == (0, [])
+
+
+def test_an_upgrade_holds_back_no_word_of_the_users():
+    words = {word: Prediction(word, 0.9, True, "", {}, None) for word in ("rex", "beach")}
+    photo = PhotoLabels({f"subject:{word}": each for word, each in words.items()})
+    photo.exports["subject:"] = ExportState.HELD
+    tags = Keywords(Config(), [Facet.of_subject("rex")]).tags(photo)
+    assert [tag.keyword for tag in tags] == [("photoclass", "subject", "rex")]
 
 
 WORDS = ["animal", "bird", "gull", "dog"]

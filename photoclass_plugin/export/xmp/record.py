@@ -40,6 +40,8 @@ class Record:
     """How often the record was written. Version 1, which had no marker keyword, counts as 0."""
     earlier: tuple[frozenset[Keyword], ...] = ()
     """The keywords of our earlier writes, which a host or a backup may yet bring back."""
+    unmarked: frozenset[frozenset[Keyword]] = frozenset()
+    """Those of the earlier writes that only version 1 made, and so without the marker."""
     written_back: frozenset[str] = frozenset()
     """The lists that went back to an earlier write, and that we have put right once."""
     removed: frozenset[Entry] = frozenset()
@@ -75,7 +77,9 @@ class Record:
         new = replace(self, tags=tuple(sorted(tags, key=lambda t: (t.facet, t.class_name or ""))))
         writes = dict.fromkeys((*self.earlier, frozenset(self.keywords())))
         earlier = [write for write in writes if write and write != set(new.keywords())]
-        return replace(new, earlier=tuple(earlier[-MAX_EARLIER:]))
+        earlier = earlier[-MAX_EARLIER:]
+        unmarked = (self.unmarked if self.writes else frozenset(writes)).intersection(earlier)
+        return replace(new, earlier=tuple(earlier), unmarked=unmarked)
 
     def history(self) -> "Record":
         """What is still worth knowing when the file holds nothing of ours."""
@@ -97,6 +101,7 @@ class Record:
             "new_lists": sorted(self.new_lists),
             "writes": self.writes,
             "earlier": [sorted(map("|".join, write ^ now)) for write in self.earlier],
+            "unmarked": [at for at, write in enumerate(self.earlier) if write in self.unmarked],
             "written_back": sorted(self.written_back),
             "removed": by_list(sorted(self.removed)),
             "seed": self.seed,
@@ -146,8 +151,9 @@ class Record:
                 added = record._entries_in(_texts(fields.get("lists", [])))
                 added ^= _entries(fields.get("except", {}))
                 earlier = [now ^ set(map(_keyword, _texts(e))) for e in fields.get("earlier", [])]
-            return replace(record, added=added, earlier=tuple(earlier))
-        except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+            unmarked = frozenset(earlier[at] for at in fields.get("unmarked", []))
+            return replace(record, added=added, earlier=tuple(earlier), unmarked=unmarked)
+        except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
             raise XmpError(f"{RECORD} is damaged: remove that property to go on") from error
 
     def _entries_in(self, lists: Iterable[str]) -> frozenset[Entry]:

@@ -47,6 +47,7 @@ function render() {
     `Model: ${status.model}. It aims for at most ${percent(status.max_error, 2)} clearly wrong keywords (max_error).`;
   showNotes("status", [
     status.needs_scan && "max_error has changed. The next scan applies it.",
+    status.upgraded && !status.scanning && "The upgrade brings new labels, such as subjects. Scan now finds them.",
     status.unread > 0 && !status.scanning && "A scan was interrupted. Scan now finishes it.",
   ].filter(Boolean));
   if (here().view === "status") loadDetails();

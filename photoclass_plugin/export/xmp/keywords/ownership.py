@@ -59,6 +59,7 @@ def latest_record(packet: Packet, last_written: Record) -> Record:
         tags=last_written.tags,
         writes=last_written.writes,
         earlier=last_written.earlier,
+        unmarked=last_written.unmarked,
         written_back=last_written.written_back,
         removed=frozenset(),
     )
@@ -124,7 +125,11 @@ def _list_state(name: str, lists: Lists, record: Record) -> ListState:
         return ListState(overwritten=True)
 
     missing, returned = frozenset(current - held), frozenset(ours - current)
-    base = next((write for write in record.earlier if ours <= write <= held), None)
+    # A list with the marker has not gone back to a write that had none. Hosts flatten paths, so
+    # in the flat list only the hierarchy can tell.
+    is_new = _has_marker(HIERARCHY if name == FLAT else name, lists, record) and not returned
+    possible = (write for write in record.earlier if not (is_new and write in record.unmarked))
+    base = next((write for write in possible if ours <= write <= held), None)
     if base is None and returned and name != FLAT:  # The user has changed that earlier write too.
         base = min((write for write in record.earlier if ours <= write), key=len, default=None)
         base = base or frozenset(ours)

@@ -11,11 +11,17 @@ Key = tuple[str, str | None]
 
 class Vocabulary:
     def __init__(
-        self, keywords: Mapping[str, Mapping[str, Keyword]], multi_class: Collection[str] = ()
+        self,
+        keywords: Mapping[str, Mapping[str, Keyword]],
+        multi_class: Collection[str] = (),
+        aliases: Mapping[Keyword, tuple[str, str]] | None = None,
     ) -> None:
-        """`keywords` is by facet and class. A photo may have several classes of `multi_class`."""
+        """`keywords` is by facet and class. A photo may have several classes of `multi_class`.
+
+        `aliases` are paths that are read as a facet's class, and never written.
+        """
         self.exclusive = {f: classes for f, classes in keywords.items() if f not in multi_class}
-        self.classes = {
+        self.classes = {fold_path(path): of for path, of in (aliases or {}).items()} | {
             fold_path(keyword): (facet, name)
             for facet, classes in keywords.items()
             for name, keyword in classes.items()
