@@ -3,7 +3,8 @@
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, MutableMapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -14,14 +15,16 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    TypeAdapter,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 
 from photoclass_plugin.errors import PhotoclassError, cause_of, nearest, unknown
 from photoclass_plugin.folders import private_folder, replacing
 from photoclass_plugin.records import NONE, SUBJECT, Facet, Host
-from photoclass_plugin.vocabulary import vocabulary, word_for
+from photoclass_plugin.vocabulary import fold, vocabulary, word_for
 
 SEARCH_FIELDS = ("state", "confidence", "taken", "path", "like", "about")
 RESERVED_FACETS = (*SEARCH_FIELDS, "kind", "scene", "review", "root")
@@ -61,16 +64,18 @@ def _pattern(text: str) -> str:
     return text
 
 
-def _subjects(chosen: bool | tuple[str, ...]) -> bool | tuple[str, ...]:
-    if isinstance(chosen, bool):
-        return chosen
-    for typed in chosen:
-        if not word_for(typed):
-            hint = nearest(typed, vocabulary())
-            raise ValueError(
-                f"{typed!r} is no subject.{hint} `photoclass facets subject` lists them"
-            )
-    return tuple(str(word_for(typed)) for typed in chosen)
+def _subjects(given: object, info: ValidationInfo) -> bool | tuple[str, ...]:
+    with suppress(ValidationError):
+        return TypeAdapter(bool).validate_python(given)
+    listed = given.split(",") if isinstance(given, str) else given
+    if not isinstance(listed, list | tuple) or not all(isinstance(each, str) for each in listed):
+        raise ValueError('give true, false, or a list such as ["animal", "beach"]')
+    for typed in filterfalse(word_for, listed):
+        if fold(typed) in map(fold, info.data.get("own_subjects", ())):
+            raise ValueError(f"leave out {typed!r}, as your own subjects are always on")
+        hint = nearest(typed, vocabulary())
+        raise ValueError(f"{typed!r} is no subject.{hint} `photoclass facets subject` lists them")
+    return tuple(str(word_for(typed)) for typed in listed)
 
 
 def check_address(typed: str) -> str:
@@ -161,8 +166,8 @@ class OwnFacetConfig(Section):
 class Config(Section):
     model: str = "default"
     max_error: float = Field(default=0.02, gt=0, le=0.5)
-    subjects: Annotated[bool | tuple[str, ...], AfterValidator(_subjects)] = True
     own_subjects: tuple[Name, ...] = ()
+    subjects: Annotated[bool | tuple[str, ...], BeforeValidator(_subjects)] = True
     exclude: tuple[Annotated[str, AfterValidator(_pattern)], ...] = ()
     host: Annotated[Host, BeforeValidator(lambda v: str(v).lower().replace(" ", ""))] | None = None
     xmp: bool = True

@@ -52,3 +52,15 @@ def test_an_edit_keeps_the_rest_of_the_file_and_must_be_valid(file):
     with pytest.raises(PhotoclassError), editing(file) as config:
         config["facets"]["b"] = {}
     assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("typed", "chosen"),
+    [('"off"', False), ('"dogs, sea"', ("dog", "sea")), ('["cats"]', ("cat",)), ("[]", ())],
+)
+def test_subjects_as_people_list_them(tmp_path, typed, chosen):
+    (file := tmp_path / "config.toml").write_text(f"subjects = {typed}")
+    assert load_config(file).subjects == chosen
+    file.write_text("subjects = ['Rex']\nown_subjects = ['rex']")
+    with pytest.raises(PhotoclassError, match="always on"):
+        load_config(file)
