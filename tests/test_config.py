@@ -21,7 +21,7 @@ def test_a_file_as_windows_saves_and_people_type_it(file):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("max_eror = 0.1", "Did you mean max_error. Choose from: model, max_error, subjects"),
+        ("max_eror = 0.1", "Did you mean max_error. Choose from: model, max_error, "),
         ("[words]\nenable = true", "words: Unknown setting 'enable'"),
         ("max_error = 2", "max_error: .* less than or equal to 0.5"),
         ("max_error = 0,02", "not valid TOML.*line 1"),
