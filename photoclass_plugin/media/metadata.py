@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from photoclass_plugin.errors import FileError, XmpError
 from photoclass_plugin.media.containers import heif, jpeg, parts, tiff
-from photoclass_plugin.media.containers.boxes import XMP_UUID, boxes
+from photoclass_plugin.media.containers.boxes import CANON_UUID, XMP_UUID, boxes
 from photoclass_plugin.media.containers.chunks import gif_blocks, png_chunks, riff_chunks
 from photoclass_plugin.media.containers.parts import Part, content, file_size, read_at
 from photoclass_plugin.media.formats import VIDEO_SIGNATURES, identify, is_raw
@@ -27,7 +27,6 @@ OWNER, _MAKE, _MAKER_NOTE, _CANON_OWNER = 0xA430, 0x10F, 0x927C, 9
 _APPLE_NOTE, _APPLE_LIVE_ID = b"Apple iOS\0", 0x11
 _LONG_TEXTS = {0x10E, 0x13B, 0x8298, 0x9286, *range(0x9C9B, 0x9CA0)}  # captions, names, keywords
 _PNG_PROFILES = (b"xmp", b"exif", b"APP1", b"iptc", b"8bim")
-_CANON_UUID = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 _LARGEST_GIF = 400 << 20  # No larger one is decoded.
 _GIF_XMP = b"\x0bXMP DataXMP"
 
@@ -244,7 +243,7 @@ def _cr3(file: BinaryIO, blocks: Blocks) -> None:
             uuid = read_at(file, box.start, 16) if box.kind == b"uuid" else None
             if uuid == XMP_UUID:
                 blocks.xmp = content(file, box)[16:]
-            elif uuid == _CANON_UUID:
+            elif uuid == CANON_UUID:
                 for inner in boxes(file, box, skip=16):
                     if inner.kind in (b"CMT1", b"CMT2"):
                         _exif(content(file, inner), blocks)

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import BinaryIO
 
+from photoclass_plugin.media import camera_boxes
 from photoclass_plugin.media.containers import matroska, mpeg, quicktime
 from photoclass_plugin.media.containers.boxes import XMP_UUID, boxes
 from photoclass_plugin.media.containers.chunks import riff_chunks
-from photoclass_plugin.media.containers.parts import Part, content, read_at, starts_with
+from photoclass_plugin.media.containers.parts import Part, content, starts_with
 
 # Each container's names for the tags that are used here, in lower case.
 _NAMES = {
@@ -19,9 +20,11 @@ _NAMES = {
     b"date_recorded": "recorded",
     b"idit": "recorded",
     b"\xa9day": "date",
+    b"@day": "date",
     b"date": "date",
     b"icrd": "date",
     b"com.samsung.android.utc_offset": "offset",
+    b"tzon": "offset",
     b"com.apple.quicktime.location.iso6709": "location",
     b"\xa9xyz": "location",
     b"location": "location",
@@ -30,12 +33,8 @@ _NAMES = {
     b"keywords": "keywords",
     b"ikey": "keywords",
 }
-_WITH_EXIF = (b"CNTH", b"PANA")  # Canon's and Panasonic's, which hold a JPEG thumbnail.
-# Nikon's, GoPro's, and those of Olympus, Pentax, Fujifilm and Kodak. Their clocks know no UTC.
-_LOCAL_CLOCKS = (b"NCDT", b"FIRM", b"TAGS", b"MVTG", b"OLYM", b"PENT")
 _SONY_DATE = re.compile(rb'<CreationDate value="([^"]+)"')
 _AVCHD_DATE = re.compile(rb"MDPM.(?:.{5})*?\x18.(...)\x19(....)", re.S)
-_HEAD = 1 << 17
 
 
 @dataclass
@@ -72,17 +71,26 @@ def _quicktime(file: BinaryIO, tags: VideoTags) -> None:
         elif top.kind == b"meta":
             tags.add(quicktime.texts(file, Part(b"", top.start - 8, top.size + 8)))
         elif top.kind == b"moov":
-            tags.set_created(quicktime.created(file, top), 1904)
-            tags.add(quicktime.texts(file, top))
-            for box in quicktime.user_data(file, top):
-                if box.kind == b"XMP_":
-                    tags.xmp = content(file, box)
-                elif box.kind in _WITH_EXIF:
-                    tags.exif = _head(file, box).partition(b"Exif\0\0")[2]
-                elif box.kind == b"loci":
-                    tags.add([(b"location", quicktime.place(file, box))])
-                elif box.kind in _LOCAL_CLOCKS and tags.created:
-                    tags.created = tags.created.replace(tzinfo=None)
+            _movie(file, top, tags)
+
+
+def _movie(file: BinaryIO, movie: Part, tags: VideoTags) -> None:
+    tags.set_created(quicktime.created(file, movie), 1904)
+    tags.add(quicktime.texts(file, movie))
+    by_camera = False
+    for box in (*boxes(file, movie), *quicktime.user_data(file, movie)):
+        if box.kind == b"XMP_":
+            tags.xmp = content(file, box)
+        elif box.kind == b"loci":
+            tags.add([(b"location", quicktime.place(file, box))])
+        elif camera_boxes.is_makers(box):
+            by_camera = True
+            tags.add([(b"idit", camera_boxes.clock_in(file, box))])
+        else:
+            tags.exif = tags.exif or camera_boxes.exif_in(file, box)
+            tags.add([(b"tzon", camera_boxes.offset_in(file, box))])
+    if by_camera and tags.created and "offset" not in tags.texts:  # It knows no UTC, then.
+        tags.created = tags.created.replace(tzinfo=None)
 
 
 def _avi(file: BinaryIO, tags: VideoTags, inside: Part | None = None) -> None:
@@ -90,7 +98,7 @@ def _avi(file: BinaryIO, tags: VideoTags, inside: Part | None = None) -> None:
         if chunk.kind == b"_PMX":
             tags.xmp = content(file, chunk)
         elif chunk.kind.lower() in _NAMES:
-            tags.add([(chunk.kind, _head(file, chunk))])
+            tags.add([(chunk.kind, camera_boxes.head(file, chunk))])
         elif chunk.kind == b"LIST" and not inside and not starts_with(file, chunk, b"movi"):
             _avi(file, tags, chunk)
 
@@ -109,10 +117,6 @@ def _transport_stream(file: BinaryIO, tags: VideoTags) -> None:
         if found := _AVCHD_DATE.search(stream.replace(b"\0\0\3", b"\0\0")):
             digits = (found[1] + found[2]).hex()
             tags.texts["recorded"] = f"{digits[:8]}T{digits[8:]}"
-
-
-def _head(file: BinaryIO, part: Part) -> bytes:
-    return read_at(file, part.start, min(part.size, _HEAD))
 
 
 def read_tags(file: BinaryIO, format: str, tags: VideoTags) -> None:

@@ -10,6 +10,7 @@ from photoclass_plugin.media.video_metadata import VideoTags
 
 _POSITION = re.compile(r"([+-]\d{1,2}(?:\.\d*)?)([+-]\d{1,3}(?:\.\d*)?)(?!\d)")
 _ZONE_STEP, _FARTHEST_ZONE = timedelta(minutes=15), timedelta(hours=14)
+_AVI_CLOCKS = ("%a %b %d %H:%M:%S %Y", "%Y/%m/%d/%H:%M", "%Y/%m/%d %I:%M%p")  # Two are Casio's.
 _SAVING = timedelta(seconds=10)
 
 
@@ -53,8 +54,10 @@ def _utc(tags: VideoTags) -> datetime | None:
 
 
 def _clock(text: str) -> datetime | None:
-    with suppress(ValueError):  # As cameras write it in an AVI.
-        return datetime.strptime(text, "%a %b %d %H:%M:%S %Y")
+    text = " ".join(text.split())
+    for layout in _AVI_CLOCKS:
+        with suppress(ValueError):
+            return datetime.strptime(text.replace("/ ", "/"), layout)
     date = first_date([text])
     return datetime.fromisoformat(date) if date else None
 

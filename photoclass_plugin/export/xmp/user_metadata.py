@@ -57,9 +57,12 @@ def _dates(
     photo: Path, exif: str | None, blocks: Blocks, inside: list[Packet], beside: list[Packet]
 ) -> Iterator[tuple[str | None, DateSource]]:
     """In order of precedence, each read only if those before it gave nothing."""
-    corrected = _date_in(beside, _TAKEN)
-    if not (exif and corrected == exif[:10] + " 00:00:00"):  # A bare day corrects nothing.
+    its_day = exif and exif[:10] + " 00:00:00"  # A bare day corrects nothing.
+    if (corrected := _date_in(beside, _TAKEN)) != its_day:
         yield corrected, DateSource.SIDECAR
+    # A video has no EXIF to correct, so ExifTool puts the correction in its XMP.
+    if blocks.video and (corrected := _date_in(inside, _TAKEN[:1])) != its_day:
+        yield corrected, DateSource.INSIDE
     yield exif, DateSource.INSIDE
     iptc = iptc_exif.dates(blocks.iptc, {})
     yield _date_in(inside, _TAKEN) or dates.first_date([iptc.get("DateCreated")]), DateSource.INSIDE

@@ -9,6 +9,7 @@ from photoclass_plugin.media.containers import parts
 from photoclass_plugin.media.containers.parts import Part, TruncatedError
 
 XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+CANON_UUID = bytes.fromhex("85c0b687820f11e08111f4ce462b6a48")
 
 
 def boxes(file: BinaryIO, inside: Part | None = None, skip: int = 0) -> Iterator[Part]:

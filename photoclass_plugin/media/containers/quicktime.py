@@ -56,6 +56,8 @@ def texts(file: BinaryIO, movie: Part) -> Iterator[tuple[bytes, bytes]]:
         elif box.kind.startswith(b"\xa9") and box.size < _LONGEST_TEXT:
             data = content(file, box)  # A length and a language come first.
             yield box.kind, data[4 : 4 + int.from_bytes(data[:2])]
+        elif box.kind in (b"date", b"@day") and box.size < _LONGEST_TEXT:
+            yield box.kind, content(file, box)
 
 
 def _listed(file: BinaryIO, meta: Part) -> Iterator[tuple[bytes, bytes]]:
