@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Row, bindparam, exists, select, text, union, update
 
 from photoclass_plugin.catalog.database import Condition, Db
-from photoclass_plugin.catalog.photos import ARRIVED, IS_PRESENT, around, path_of, split
+from photoclass_plugin.catalog.photos import ARRIVED, IS_PRESENT, MISSING, around, path_of, split
 from photoclass_plugin.catalog.schema import Presence, contents, photos
 from photoclass_plugin.media.pairs import CLIP_ENDING, LIVE_GAP, stem_of
 
@@ -44,6 +44,15 @@ _CANDIDATES = _HALVES.where(
     )
 )
 
+_STILL = photos.alias()
+IS_PAIRED = (photos.c.still_id > 0) & ARRIVED & ~IS_PRESENT
+LEFT_WITH_STILL = (
+    MISSING
+    & (photos.c.still_id > 0)
+    & exists().where(_STILL.c.id == photos.c.still_id, _STILL.c.presence == photos.c.presence)
+)
+"""A pair that is gone or offline is still one item."""
+
 
 def any_video(db: Db) -> bool:
     return bool(db.scalar(select(exists().where(contents.c.duration.is_not(None)))))
@@ -71,16 +80,22 @@ def save_live_id(db: Db, content_id: int, live_id: str) -> None:
 
 def unsettled(db: Db, among: Condition) -> list[int]:
     """The clips whose still has left or come back, and those that have come back to their still."""
-    still = photos.alias()
     has_still = exists().where(
-        still.c.id == photos.c.still_id, still.c.presence.concat("") == Presence.PRESENT
+        _STILL.c.id == photos.c.still_id, _STILL.c.presence.concat("") == Presence.PRESENT
     )
-    wrong = (IS_PRESENT & has_still) | (ARRIVED & ~IS_PRESENT & ~has_still)
+    wrong = (IS_PRESENT & has_still) | (IS_PAIRED & ~has_still)
     return list(db.scalars(select(photos.c.id).where(photos.c.still_id > 0, wrong, among)))
+
+
+def stills_of(db: Db, photo_ids: Collection[int]) -> dict[int, int]:
+    """For those that are either half of a Live Photo, the id of its still."""
+    either = photos.c.id.in_(photo_ids) | photos.c.still_id.in_(photo_ids)
+    found = db.execute(select(photos.c.id, photos.c.still_id).where(either))
+    return {half: still for clip, still in found if still for half in (clip, still)}
 
 
 def clips_of(db: Db, path: str) -> list[str]:
     at = split(path)
     still = select(photos.c.id).where(photos.c.folder == at["folder"], photos.c.name == at["name"])
-    its = photos.c.still_id.in_(still.correlate(None)) & ARRIVED & ~IS_PRESENT
+    its = photos.c.still_id.in_(still.correlate(None)) & IS_PAIRED
     return sorted(map(path_of, db.execute(select(photos).where(its))))

@@ -11,8 +11,8 @@ from photoclass_plugin.catalog import labels as stored
 from photoclass_plugin.catalog.database import PAGE, Condition, Db
 from photoclass_plugin.catalog.facets import Classes
 from photoclass_plugin.catalog.outbox import PENDING
+from photoclass_plugin.catalog.pairs import IS_PAIRED, LEFT_WITH_STILL
 from photoclass_plugin.catalog.photos import (
-    ARRIVED,
     IS_PRESENT,
     ON_DISK,
     Photo,
@@ -63,13 +63,15 @@ PHOTO_STATES = {
     "pending": PENDING,
     "withheld": _among(select(exports.c.photo_id).where(exports.c.state.in_(WITHHELD))),
     "held": _among(select(exports.c.photo_id).where(exports.c.state == ExportState.HELD)),
-    "offline": _among(_IDS.where(photos.c.presence == Presence.OFFLINE)),
-    "gone": _among(_IDS.where(photos.c.presence.in_([Presence.GONE, Presence.REPLACED]))),
+    "offline": _among(_IDS.where(photos.c.presence == Presence.OFFLINE, ~LEFT_WITH_STILL)),
+    "gone": _among(
+        _IDS.where(photos.c.presence.in_([Presence.GONE, Presence.REPLACED]), ~LEFT_WITH_STILL)
+    ),
 }
 _VIDEO = _among(_IDS.join(contents).where(contents.c.duration.is_not(None)))
 _NAMED_VIDEO = or_(*(_matches(f"*{suffix}", photos.c.name) for suffix in sorted(VIDEO_SUFFIXES)))
 _VIDEO |= _among(_IDS.where(photos.c.presence == Presence.UNREADABLE, _NAMED_VIDEO))
-_LIVE = select(photos.c.still_id).where(photos.c.still_id > 0, ARRIVED, ~IS_PRESENT)
+_LIVE = select(photos.c.still_id).where(IS_PAIRED)
 _TYPES = {"video": _VIDEO, "image": ~_VIDEO, "live": _among(_LIVE)}
 
 

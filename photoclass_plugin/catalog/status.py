@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import func, select, true
 
-from photoclass_plugin.catalog import inbox, outbox, photos, schema
+from photoclass_plugin.catalog import inbox, outbox, pairs, photos, schema
 from photoclass_plugin.catalog.database import Condition, Db
 from photoclass_plugin.catalog.schema import Presence, exports, photo_counts
 from photoclass_plugin.labels import WITHHELD, ExportState
@@ -16,6 +16,8 @@ def totals(db: Db) -> dict[str, Any]:
     """By the names of the fields of reports.Status."""
     c, waiting = schema.photos.c, schema.outbox.c
     count = dict.fromkeys(Presence, 0) | dict(db.execute(select(photo_counts)).all())
+    for presence in (Presence.GONE, Presence.OFFLINE):
+        count[presence] -= photos.count(db, c.presence == presence, pairs.LEFT_WITH_STILL)
     return {
         "photos": count[Presence.PRESENT],
         "errors": count[Presence.UNREADABLE],

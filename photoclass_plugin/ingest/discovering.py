@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from photoclass_plugin.catalog import contents, inbox, labels, outbox, photos
-from photoclass_plugin.catalog.database import Catalog, Db, batched
+from photoclass_plugin.catalog import contents, inbox, labels, outbox, pairs, photos
+from photoclass_plugin.catalog.database import Catalog, Condition, Db, batched
 from photoclass_plugin.catalog.schema import Presence
 from photoclass_plugin.ingest.roots import check_roots, empty_folder_at
 from photoclass_plugin.ingest.skipping import Skipper
@@ -45,6 +45,7 @@ class Discovery:
         self._turned: dict[int, int] = {}
         self._stamps: dict[int, str] = {}
         self._back_without_sidecar: list[int] = []
+        self._clips_gone: list[int] = []
         self._left: set[tuple[str, int | None]] = set()
         with self.catalog.write() as db:
             inbox.clear(db)
@@ -73,6 +74,17 @@ class Discovery:
         self._flush()
         if self._left:
             inbox.sort(self.catalog, self._likeness)
+
+    def count_pairs_once(self, within: Condition) -> None:
+        """Files were counted. Which are halves of a Live Photo is known once they are read."""
+        with self.catalog.read() as db:
+            paired = photos.count(db, pairs.IS_PAIRED, within)
+            gone = sum(
+                photos.count(db, photos.with_id(some), pairs.LEFT_WITH_STILL)
+                for some in batched(self._clips_gone)
+            )
+        self.report.found = max(0, self.report.found - paired)
+        self.report.gone = max(0, self.report.gone - gone)
 
     def _likeness(self, path: str) -> int:
         """To a file that has just left. A moved photo must be identified before any copy of it."""
@@ -107,12 +119,14 @@ class Discovery:
         known = photos.in_folder(db, folder)
         emptied = reachable and known and not unknown and empty_folder_at(folder)
         for name, photo_id, presence, stamp, sidecar_stamp in known:
-            if presence == Presence.PAIRED:
+            if was_paired := presence == Presence.PAIRED:
                 presence = Presence.PRESENT
             if name not in unknown:
                 away = not reachable or emptied or name in listing.out_of_reach
                 if presence not in (Presence.GONE, Presence.OFFLINE if away else None):
                     self._presences[Presence.OFFLINE if away else Presence.GONE].append(photo_id)
+                    if was_paired and not away:
+                        self._clips_gone.append(photo_id)
                     if emptied:  # Told only this once, as the user may have emptied it.
                         self.report.offline.append(Path(emptied))
                 continue

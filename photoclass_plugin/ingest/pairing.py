@@ -17,15 +17,16 @@ from photoclass_plugin.media.pairs import LIVE_GAP, LONGEST_LIVE, named_as_live_
 from photoclass_plugin.media.video_time import stated_time, zone_apart
 
 
-def pair_up(db: Db, photo_ids: Collection[int]) -> set[int]:
-    """Decides anew for these photos and clips. Returns the clips that it found a still for."""
+def pair_up(db: Db, photo_ids: Collection[int]) -> None:
+    """Decides anew for these photos and clips."""
     if not pairs.any_video(db):
-        return set()
+        return
     clips: dict[int, Half] = {}
     for half in pairs.halves(db, photo_ids):
         found = pairs.candidates(db, half) if half.duration is None else [half]
         clips |= {clip.id: clip for clip in found}
-    return {clip.id for clip in clips.values() if _settle(db, clip)}
+    for clip in clips.values():
+        _settle(db, clip)
 
 
 def follow_stills(catalog: Catalog, among: Condition) -> None:
@@ -37,7 +38,7 @@ def follow_stills(catalog: Catalog, among: Condition) -> None:
             pair_up(db, batch)
 
 
-def _settle(db: Db, clip: Half) -> bool:
+def _settle(db: Db, clip: Half) -> None:
     still = _still_of(db, clip)
     presence, still_id = (Presence.PAIRED, still.id) if still else (Presence.PRESENT, None)
     if not still and clip.still_id:  # One that is away is remembered, since it returns unread.
@@ -46,7 +47,6 @@ def _settle(db: Db, clip: Half) -> bool:
     if (presence, still_id) != (clip.presence, clip.still_id):
         photos.update_one(db, clip.id, presence=presence, still_id=still_id)
         outbox.add(db, [clip.id])
-    return still is not None
 
 
 def _still_of(db: Db, clip: Half) -> Half | None:

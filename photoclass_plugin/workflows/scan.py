@@ -92,6 +92,7 @@ def scan_scope(space: Workspace, scope: Scope, run: Run, options: Options) -> Re
                     space, models, exporter, inbox.drain(catalog), new, options.may_be_partial
                 )
             follow_stills(catalog, within)
+            found.count_pairs_once(within)
             exporter.follow_moves(found.strays)
             _follow_models(space, exporter, within)
             read_metadata(space, within, space.progress)

@@ -16,6 +16,7 @@ from photoclass_plugin.labels import PhotoLabels
 from photoclass_plugin.media.formats import is_video
 from photoclass_plugin.models.active import ActiveModels, Guesses
 from photoclass_plugin.workflows.metadata import read_metadata
+from photoclass_plugin.workflows.tally import Tally
 from photoclass_plugin.workflows.workspace import Workspace
 
 BATCH = 32
@@ -33,6 +34,7 @@ def tag_files(
     extractor, done = Extractor.prepare(models.model.groups, models.config), 0
     catalog, previews, run = space.catalog, models.model.previews, exporter.run
     reader = FileReader(extractor, space.workers, previews, catalog, models.stored_versions, models)
+    tally = Tally(run.report, models)
     space.progress("Classifying", done, total)
     with closing(reader.read(paths)) as files:  # Hashed, decoded once, and encoded.
         for batch in batched(files, BATCH):
@@ -40,7 +42,7 @@ def tag_files(
             readable = set_aside_failures(catalog, batch, may_be_partial, run.report)
             guesses = models.guess([f.vectors for f in readable], [f.facts for f in readable])
             with catalog.write() as db:
-                arrivals = _store(db, models, readable, guesses, run)
+                arrivals = _store(db, readable, guesses, run, tally)
             # The others wait until the scan knows of every move, as sidecars may have to swap.
             # So do videos, which a still may yet claim.
             settled = [
@@ -48,30 +50,28 @@ def tag_files(
             ]
             exporter.export(settled)
             read_metadata(space, photos.with_id(settled))  # While the files are still cached.
+    with catalog.read() as db:
+        tally.finish(db)
 
 
 def _store(
-    db: Db, models: ActiveModels, files: Sequence[PhotoFile], guesses: Sequence[Guesses], run: Run
+    db: Db, files: Sequence[PhotoFile], guesses: Sequence[Guesses], run: Run, tally: Tally
 ) -> dict[int, Arrival]:
-    arrivals, guessed, report = dict[int, Arrival](), dict[int, Guesses](), run.report
+    arrivals, guessed, models = dict[int, Arrival](), dict[int, Guesses](), tally.models
     for file, own in zip(files, guesses, strict=True):
         values = {"blank": is_blank(own), "classified_by": models.identity}
         photo_id, arrivals[photo_id] = store_photo(db, file, models.stored_versions, **values)
         guessed[photo_id] = own
         arrivals[photo_id].video = is_video(file.path)
-    paired = pair_up(db, arrivals)
+    pair_up(db, arrivals)
+    tally.add_moves(db, arrivals)
 
     def label(photo_id: int, photo: PhotoLabels) -> None:
         arrival = arrivals[photo_id]
         last = arrival.photo.classified_by if arrival.photo and arrival.photo.content_id else None
         take_guesses(photo, guessed[photo_id], models, last)
         arrival.inherit(photo)
-        if arrival.moved:
-            report.moved, report.gone = report.moved + 1, max(0, report.gone - 1)
-        elif not (arrival.touched or photo_id in paired):
-            report.classified += 1
-            report.blank += is_blank(guessed[photo_id])
-            report.count_labels(photo.resolve(models.facets))
+        tally.add(photo_id, arrival, photo, is_blank(guessed[photo_id]))
 
     labels.revise(db, arrivals, label)
     outbox.add(db, arrivals)

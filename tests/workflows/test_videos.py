@@ -117,6 +117,45 @@ def test_a_live_photo_is_one_item(library, photos, live):
     assert keywords(still) == ["photoclass|scene|close-up"] and not sidecar(clip).exists()
 
 
+def test_a_live_photo_counts_once_wherever_it_goes(library, photos, live, tmp_path):
+    def counts():
+        report, status = library.scan(photos), library.status()
+        return report.found, report.moved, report.gone, status.gone, status.offline
+
+    put(photos / "other.jpg", "indoor")
+    assert counts() == (2, 0, 0, 0, 0)
+    (trip := photos / "trip").mkdir()
+    _, clip = (half.rename(trip / half.name) for half in live)
+    assert counts() == (2, 1, 0, 0, 0)
+    clip.rename(trip / "clip.mov")
+    assert counts() == (2, 1, 0, 0, 0)
+    photos.rename(tmp_path / "off")
+    library.scan()
+    assert library.status().offline == len(names(library, "state:offline")) == 2
+    (tmp_path / "off").rename(photos)
+    assert counts() == (2, 0, 0, 0, 0)
+    shutil.rmtree(trip)
+    assert counts() == (1, 0, 1, 1, 0) and names(library, "state:gone") == ["IMG_1.JPG"]
+
+
+def test_a_clip_that_is_read_before_its_still_is_not_counted(library, photos, live, monkeypatch):
+    monkeypatch.setattr("photoclass_plugin.workflows.tag.BATCH", 1)
+    live[1].rename(photos / "A.MOV")
+    report = library.scan(photos)
+    assert (report.found, report.classified, report.written) == (1, 1, 1)
+    assert {name for facet, name, _ in report.labels if facet == "scene"} == {"outdoor"}
+
+
+def test_a_date_corrected_with_exiftool_counts(library, photos, program):
+    program("exiftool")
+    for name, tag in (("a.mp4", "DateTimeOriginal"), ("b.mov", "UserData:DateTimeOriginal")):
+        clip = put_clip(photos / name, "outdoor", tags={"creation_time": "2021-07-01T22:30:00Z"})
+        correction = f"-{tag}=2010:01:02 03:04:05+02:00"
+        subprocess.run(["exiftool", "-q", "-overwrite_original", correction, clip], check=True)
+    library.scan(photos)
+    assert [str(each.taken) for each in library.search()] == ["2010-01-02 03:04:05"] * 2
+
+
 def test_a_live_photo_is_one_question(library, photos):
     put_live_still(photos / "a.jpg", "unsure", "the-first")
     put_clip(photos / "a.mov", "unsure", tags={APPLE_ID: "the-first"})
