@@ -14,7 +14,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from subjects import drawn, measuring, report, sheets, training
+from subjects import calibration, drawn, measuring, report, sheets, training
 from subjects.dataset import WORDS, Dataset
 from subjects.sources import FOLDS
 from subjects.teacher import Teacher
@@ -24,6 +24,7 @@ from photoclass_plugin.models.subjects import (
     Heads,
     SubjectModel,
     with_parents,
+    with_rivals,
     word_confidences,
 )
 
@@ -37,44 +38,38 @@ def rebuild(lists: Path, pulled: Path, corpus: Path, work: Path) -> None:
 
 
 def train(data: Dataset, teacher: Teacher) -> tuple[Heads, np.ndarray, np.ndarray]:
-    """The heads, and each image's logits with its source left out and with itself left out."""
-    judged = data.judged("training", "calibration")
-    everything = np.ones(len(data.images), bool)
-    scores = teacher.scores(everything)
-    slope, shift = training.teacher_lines(data, scores, judged)
-    prior = scores * slope + shift
-    priors = [teacher.scores(data.fold != fold) * slope + shift for fold in range(FOLDS)]
-    thirds = np.arange(len(data.images)) % 3
+    """The heads, each image's logits with its fold left out, and MIRFLICKR's without all of it."""
+    judged = data.judged("mined", "training")
+    folds = [data.fold == fold for fold in range(FOLDS)]
     return (
-        training.fit_heads(data, prior, judged, everything),
-        training.held_out_logits(data, data.fold, priors, judged),
-        training.held_out_logits(data, thirds, [prior] * 3, judged),
+        training.fit_heads(data, teacher, judged, np.ones(len(data.images), bool)),
+        training.left_out_logits(data, teacher, judged, folds),
+        training.left_out_logits(data, teacher, judged, [data.source == "mirflickr"]),
     )
 
 
-def ship(
-    data: Dataset, heads: Heads, by_source: np.ndarray, by_image: np.ndarray, work: Path
-) -> None:
-    checks = data.judged("calibration")
-    lines = training.calibration(data, by_source, checks, left_out=True)
-    confidences = word_confidences(by_source * lines[0] + lines[1])
-    answers = data.judged("training", "calibration", "measuring")
-    found = measuring.measure(data, confidences, answers)
+def ship(data: Dataset, heads: Heads, by_fold: np.ndarray, unseen: np.ndarray, work: Path) -> None:
+    judged = data.judged("mined", "training")
+    slope, shift = calibration.lines(data, by_fold, judged)
+    by_fold, unseen = (with_rivals(z * slope + shift, training.RIVALS) for z in (by_fold, unseen))
+    confidences = word_confidences(by_fold)
+    found = measuring.measure(data, by_fold, confidences, judged)
     if found.unanswered:
         questions = {w: [data.images[row] for row in rows] for w, rows in found.unanswered.items()}
         sheets.write_sheets(questions, work / "sheets")
         raise SystemExit(f"{len(questions)} words have tags to judge: see {work / 'sheets'}")
 
-    # Heads that miss a word's main source are timid, and their calibration makes up for it.
-    # The shipped heads miss none, so it would make them too bold.
-    slope, shift = training.stricter(lines, training.calibration(data, by_image, checks, False))
-    heads = Heads(heads.weights * slope, heads.bias * slope + shift)
+    heads = Heads(heads.weights * slope, heads.bias * slope + shift, training.RIVALS)
     suggest = np.full(len(WORDS), measuring.SUGGEST, np.float32)
-    found.accept = np.maximum(found.accept, measuring.FIRST_RANGE[0])
     SubjectModel("", tuple(WORDS), heads, found.accept, suggest, found.figures).save(MODEL_FILE)
-    familiar = with_parents(word_confidences(by_image * slope + shift) >= found.accept)
-    summary = report.summary(data, confidences, found, familiar)
-    report.rewrite(DOCS, {"summary": summary, "words": report.words(found)})
+    unseen_tags = with_parents(word_confidences(unseen) >= found.accept)
+    parts = {
+        "summary": report.summary(data, confidences, found),
+        "collections": report.collections(data, found, unseen_tags),
+        "clutter": report.clutter(data, found),
+        "words": report.words(found),
+    }
+    report.rewrite(DOCS, parts)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,8 @@ NOT_PHOTOS = frozenset(
     {"screenshot", "meme", "document", "receipt", "handwriting", "whiteboard", "qr-code", "drawing"}
 )
 """The words for graphics and documents."""
+RIVALRY = 0.5
+"""The share of a likely word's log-odds that the words which look like it lose."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,11 @@ class Heads:
 
     weights: np.ndarray  # (768, heads)
     bias: np.ndarray
+    rivals: Sequence[Sequence[int]] = ()
+    """Groups of heads whose things look alike and seldom share a photo, such as cow and horse."""
 
     def logits(self, vectors: np.ndarray) -> np.ndarray:
-        return vectors.astype(np.float32) @ self.weights + self.bias
+        return with_rivals(vectors.astype(np.float32) @ self.weights + self.bias, self.rivals)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +71,11 @@ class SubjectModel:
         with np.load(io.BytesIO(content)) as stored:
             arrays = dict(stored)
         figures = json.loads(arrays["figures"].tobytes())
+        rivals = json.loads(arrays["rivals"].tobytes())
         return cls(
             id=f"subjects-{hashlib.sha256(content).hexdigest()[:6]}",
             words=tuple(figures),
-            heads=Heads(arrays["weights"].astype(np.float32), arrays["bias"]),
+            heads=Heads(arrays["weights"].astype(np.float32), arrays["bias"], rivals),
             accept=arrays["accept"],
             suggest=arrays["suggest"],
             figures={word: Figures(**entry) for word, entry in figures.items()},
@@ -85,12 +90,22 @@ class SubjectModel:
             suggest=self.suggest,
             weights=self.heads.weights.astype(np.float16),
             bias=self.heads.bias,
+            rivals=np.frombuffer(json.dumps(self.heads.rivals).encode(), np.uint8),
         )
 
 
 @cache
 def shipped_subjects() -> SubjectModel:
     return SubjectModel.load(MODEL_FILE)
+
+
+def with_rivals(logits: np.ndarray, groups: Sequence[Sequence[int]]) -> np.ndarray:
+    """Lowers, in place, each logit of a group by the strongest of the others."""
+    for group in groups:
+        own = logits[:, group]
+        second, best = np.hsplit(np.sort(own, axis=1)[:, -2:], 2)
+        logits[:, group] -= RIVALRY * np.logaddexp(0, np.where(own == best, second, best))
+    return logits
 
 
 def word_confidences(logits: np.ndarray) -> np.ndarray:

@@ -14,15 +14,24 @@ from photoclass_plugin.models.subjects import NOT_PHOTOS, with_parents
 from photoclass_plugin.vocabulary import trained_words
 from subjects import sources
 from subjects.sources import SOURCES, Image
-from subjects.vectors import encode, varied
+from subjects.vectors import draw, encode
 
 HERE = Path(__file__).parent
 WORDS = list(trained_words())
+COLUMN = {word: column for column, word in enumerate(WORDS)}
 EVIDENCE = tomllib.loads((HERE / "evidence.toml").read_text(encoding="utf-8"))
 CLUTTER = np.array([word in NOT_PHOTOS for word in WORDS])
+CORE = (
+    *("people", "portrait", "animal", "dog", "cat", "bird", "horse", "cow", "sheep", "flower"),
+    *("tree", "food", "car", "bus", "train", "boat", "bicycle", "motorcycle", "airplane"),
+    *("sunset", "night", "sea", "clouds"),
+)
+"""The words that people search for most."""
 COMPLETE = ("mirflickr", "coco")
 """Where one of these lacks a label of its own, the thing is not in the photo."""
 NO, UNKNOWN, YES = -1, 0, 1
+TAUGHT = 0.04
+"""The share of the photos that the teacher sees, which is slow."""
 
 
 @dataclass(eq=False)
@@ -39,11 +48,14 @@ class Dataset:
     def load(cls, lists: Path, pulled: Path, corpus: Path, work: Path) -> "Dataset":
         images: list[Image] = []
         vectors, taught, teacher_vectors = [], [], []
+        mined = {image for image, _, _ in _answers("mined")}
         for name, source in SOURCES.items():
-            found = sources.read(name, lists, pulled, corpus, work / "generated")
+            listed = sources.read(name, lists, pulled, corpus, work / "generated")
+            found = sources.in_use(listed, mined)
             files = [image.file for image in found]
             vectors.append(encode("semantic", files, work / f"vectors/semantic/{name}.npz"))
-            rows = varied(vectors[-1][[not image.extra for image in found]], source.taught)
+            luck = np.array([draw(image.id + "teach") for image in found])
+            rows = np.flatnonzero(luck < TAUGHT * source.photos)
             chosen = [files[row] for row in rows]
             teacher_vectors.append(encode("words", chosen, work / f"vectors/words/{name}.npz"))
             taught.append(len(images) + rows)
@@ -60,7 +72,8 @@ class Dataset:
 
     @cached_property
     def weight(self) -> np.ndarray:
-        return np.array([SOURCES[name].weight for name in self.source], np.float32)
+        """How much each image counts when measuring."""
+        return np.array([SOURCES[i.source].weight * i.stands_for for i in self.images], np.float32)
 
     @cached_property
     def photo(self) -> np.ndarray:
@@ -118,11 +131,14 @@ class Dataset:
         rows = {image.id: row for row, image in enumerate(self.images)}
         table = np.zeros((len(self.images), len(WORDS)), np.int8)
         for name in names:
-            lines = (HERE / f"{name}.csv").read_text(encoding="utf-8").splitlines()
-            for image, word, answer in csv.reader(lines):
-                if image in rows and word in WORDS:
-                    table[rows[image], WORDS.index(word)] = YES if answer == "yes" else NO
-        return table
+            for image, word, answer in _answers(name):
+                if image in rows and word in COLUMN:
+                    table[rows[image], COLUMN[word]] = YES if answer == "yes" else NO
+        return np.where((table == UNKNOWN) & with_parents(table == YES), YES, table)
+
+    def truth(self, judged: np.ndarray) -> np.ndarray:
+        """The sources' own labels come before a model's answers."""
+        return np.where(self.known == UNKNOWN, judged, self.known)
 
     def _matching(self, key: str) -> np.ndarray:
         """Which images carry one of the labels that a word's evidence lists under `key`."""
@@ -137,3 +153,7 @@ class Dataset:
             for label in EVIDENCE[word].get(key, []):
                 table[rows[label], column] = True
         return table
+
+
+def _answers(name: str) -> list[list[str]]:
+    return list(csv.reader((HERE / f"{name}.csv").read_text(encoding="utf-8").splitlines()))

@@ -8,13 +8,14 @@ from photoclass_plugin.models.subjects import Heads, sigmoid
 
 BATCH = 512
 EPOCHS = 6
-RATE = 0.004
+RATE = 0.003
+LIKENESS_RIDGE = 0.5
 WHITENING = 0.3
 """From 0, which leaves the vectors as they are, to 1, which evens out all directions."""
-NOISE = 1.5
-"""Added to the inputs. So much makes the heads hold up better on other sources."""
+NOISE = 0.9
+"""Added to the inputs. It makes the heads hold up better on other sources."""
 TRUST = 0.9
-"""How far a head's own opinion replaces the teacher's by the last step."""
+"""How far a head's own opinion replaces the prior by the last step."""
 
 
 @dataclass(frozen=True)
@@ -22,27 +23,41 @@ class Targets:
     """Tables (images, words)."""
 
     prior: np.ndarray
-    """The teacher's log-odds, from which the heads start."""
+    """A first guess at the log-odds, from which the heads start."""
     logits: np.ndarray
     """What to learn: the labels, and elsewhere the prior as weak evidence moves it."""
     weights: np.ndarray
     unlabelled: np.ndarray
 
 
-def fit(vectors: np.ndarray, targets: Targets) -> Heads:
-    mean = vectors.mean(axis=0, dtype=np.float32)
-    rows = vectors - mean
-    variances, axes = np.linalg.eigh(rows.T @ rows / len(rows))
-    variances = variances.clip(0)
-    gains = (variances + variances.mean() / 20) ** (-WHITENING / 2)
-    gains /= np.sqrt((variances * gains**2).mean())
-    rows = rows @ (axes * gains)
-    # Ridge regression onto the prior, which is this simple on uncorrelated columns.
-    start = (rows.T @ targets.prior / len(rows)) / (variances * gains**2 + 0.05)[:, None]
-    heads = Heads(start, targets.prior.mean(axis=0))
-    _descend(heads, rows, targets)
-    weights = axes * gains @ heads.weights
-    return Heads(weights, heads.bias - mean @ weights)
+class Inputs:
+    """The training vectors, centred and turned so that their columns are uncorrelated."""
+
+    def __init__(self, vectors: np.ndarray) -> None:
+        self._mean = vectors.mean(axis=0, dtype=np.float32)
+        rows = vectors - self._mean
+        variances, axes = np.linalg.eigh(rows.T @ rows / len(rows))
+        variances = variances.clip(0)
+        gains = (variances + variances.mean() / 20) ** (-WHITENING / 2)
+        gains /= np.sqrt((variances * gains**2).mean())
+        self._turn, self._variances = axes * gains, variances * gains**2
+        self._rows = rows @ self._turn
+
+    def likeness(self, flags: np.ndarray) -> np.ndarray:
+        """Ridge regression onto flags (images, words), each image scored as if it were left out."""
+        centred = flags - flags.mean(axis=0, dtype=np.float32)
+        inverse = 1 / (len(flags) * (self._variances + LIKENESS_RIDGE))
+        own = (self._rows**2 @ inverse)[:, None]
+        return (self._rows @ self._ridge(centred, LIKENESS_RIDGE) - own * centred) / (1 - own)
+
+    def fit(self, targets: Targets) -> Heads:
+        heads = Heads(self._ridge(targets.prior, 0.05), targets.prior.mean(axis=0))
+        _descend(heads, self._rows, targets)
+        weights = self._turn @ heads.weights
+        return Heads(weights, heads.bias - self._mean @ weights)
+
+    def _ridge(self, wanted: np.ndarray, penalty: float) -> np.ndarray:
+        return self._rows.T @ wanted / len(wanted) / (self._variances + penalty)[:, None]
 
 
 def _descend(heads: Heads, rows: np.ndarray, targets: Targets) -> None:

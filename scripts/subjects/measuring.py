@@ -1,23 +1,36 @@
-"""Sets each word's thresholds, and measures its tags on sources left out of training."""
+"""Sets each word's threshold, and measures its tags on images left out of training."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from photoclass_plugin.models.subjects import Figures, with_parents
-from photoclass_plugin.vocabulary import trained_words
-from subjects.dataset import NO, UNKNOWN, WORDS, YES, Dataset
+from photoclass_plugin.vocabulary import PAGES_AND_SCREENS, trained_words
+from subjects.calibration import Evidence
+from subjects.dataset import CLUTTER, COLUMN, CORE, NO, UNKNOWN, WORDS, YES, Dataset
 from subjects.vectors import draw
 
-EXPECTED_RIGHT = 0.92
-FIRST_RANGE = (0.55, 0.8)
-LOWEST = 0.3
-STRICTER = (0.7, 0.8, 0.9, 0.96, 0.99)
-"""Thresholds that a word tries in turn while too many of its tags are wrong."""
+AIMS = {60: 0.89, 1200: 0.915, 12000: 0.98}
+"""The share of right tags to aim at, by a word's number of photos: common words write most tags."""
+USUAL = (0.5, 0.85)
+"""The range of a first threshold."""
+LOWEST = 0.35
+"""A word for clutter may go down to this, and so may one with too few tags to measure."""
+STRICTER = (0, 0.4, 0.8, 1.3, 1.9)
+"""Log-odds that a word adds to its threshold in turn, until it has earned being written."""
 SUGGEST = 0.33
 SAMPLE = 40
-EARNS, SATISFIES = 0.85, 0.9
+ONE_IN = 25
+"""A common word gets a larger sample, as its tags weigh most in the total."""
+EARNS = 0.85
+NEEDED = (*CORE, *PAGES_AND_SCREENS)
+"""Always written: if no threshold earns that, wherever the word is likelier than not."""
+FEWER = (SAMPLE, 30, 25, 20, 15)
+"""A needed word that fails on its surest 40 tags may earn a threshold on fewer."""
 LEAST_POSITIVES = 10
+GROUPS = 5
+"""Each group of images is measured at thresholds that the other groups set."""
 
 
 @dataclass
@@ -27,87 +40,115 @@ class Measurement:
     """(images, words): what is accepted, parents included."""
     figures: dict[str, Figures]
     first_precision: dict[str, float]
-    """At the first threshold, which no answer of the measurement had a say in."""
+    """At the first threshold, which the measured tags had no say in."""
+    samples: dict[str, "Sample"]
     unanswered: dict[str, np.ndarray]
 
 
-def first_threshold(confidences: np.ndarray, weights: np.ndarray) -> float:
-    """The lowest at which the word's tags are, by their own confidences, right often enough.
+@dataclass(frozen=True)
+class Sample:
+    """Random tags of one word. Another threshold draws mostly the same ones."""
 
-    A word with too few tags to measure goes lower, until it has enough.
-    """
-    order = np.argsort(-confidences)
-    ranked, weights = confidences[order], weights[order]
-    enough = np.cumsum((ranked - EXPECTED_RIGHT) * weights) >= 0
-    wanted = np.clip(ranked[enough].min(initial=1), *FIRST_RANGE)
-    return np.floor(100 * np.clip(ranked[SAMPLE - 1], LOWEST, wanted)) / 100
+    rows: np.ndarray
+    weights: np.ndarray
+    """How many tags each stands for."""
+
+    @classmethod
+    def of(cls, data: Dataset, word: str, tagged: np.ndarray) -> "Sample":
+        rows = np.flatnonzero(tagged & (data.weight > 0))
+        weights = data.weight[rows]
+        luck = -np.log([draw(f"{word} {data.images[row].id}") for row in rows]) / weights
+        order = np.argsort(luck)
+        size = max(SAMPLE, round(weights.sum() / ONE_IN))
+        drawn, limit = order[:size], luck[order[size:]].min(initial=np.inf)
+        return cls(rows[drawn], weights[drawn] / -np.expm1(-weights[drawn] * limit))
+
+    def share(self, flags: np.ndarray) -> float:
+        return round(float(np.average(flags[self.rows], weights=self.weights)), 3)
 
 
-def sample(data: Dataset, word: str, tagged: np.ndarray) -> np.ndarray:
-    """Random rows, by their sources' weights. Another threshold draws mostly the same ones."""
-    rows = np.flatnonzero(tagged & (data.weight > 0))
-    luck = -np.log([draw(f"{word} {data.images[row].id}") for row in rows]) / data.weight[rows]
-    return rows[np.argsort(luck)[:SAMPLE]]
-
-
-def measure(data: Dataset, confidences: np.ndarray, judged: np.ndarray) -> Measurement:
+def measure(
+    data: Dataset, logits: np.ndarray, confidences: np.ndarray, judged: np.ndarray
+) -> Measurement:
     """Children come first, since their tags are their parents' too."""
-    answers = np.where(data.known == UNKNOWN, judged, data.known)
+    answers = data.truth(data.judged("mined", "training", "measuring"))
+    group = np.array([int(draw(image.id + "group") * GROUPS) for image in data.images])
     accept = np.full(len(WORDS), np.inf, np.float32)
-    found = Measurement(accept, np.zeros(answers.shape, bool), {}, {}, {})
+    found = Measurement(accept, np.zeros(answers.shape, bool), {}, {}, {}, {})
     for column, word in reversed(list(enumerate(WORDS))):
         own, implied = confidences[:, column], found.tags[:, column].copy()
-        first = first_threshold(own[data.weight > 0], data.weight[data.weight > 0])
-        trials = []
-        for threshold in (first, *(t for t in STRICTER if t > first + 0.04)):
-            rows = sample(data, word, implied | (own >= threshold))
-            if len(rows) < SAMPLE:
-                break
-            right = (answers[rows, column] == YES).mean()
+        evidence = Evidence.of(data, logits, judged, column)
+        first = _first_thresholds(data, evidence, np.maximum(own, implied), group)
+        first = first.clip(LOWEST if CLUTTER[column] else USUAL[0], USUAL[1])
+        found.figures[word] = Figures(None, None, 0, 0, "model-labelled")
+        trials = list(_trials(first, np.maximum(own, implied), data.weight > 0, group, word))
+        for thresholds in trials:
+            tagged = implied | (own >= thresholds[group])
+            sample = found.samples[word] = Sample.of(data, word, tagged)
+            right = sample.share(answers[:, column] == YES)
             found.first_precision.setdefault(word, right)
-            trials.append((right, threshold, rows))
-            if (answers[rows, column] != NO).mean() < EARNS:
-                trials.pop()  # It has failed, whatever the open answers are.
-            elif len(open_rows := rows[answers[rows, column] == UNKNOWN]):
-                found.unanswered[word] = open_rows
+            found.figures[word] = _figures(data, column, tagged, sample, right)
+            last_resort = word in NEEDED and thresholds is trials[-1]
+            if last_resort or sample.share(answers[:, column] != NO) >= EARNS:
+                if len(open_rows := sample.rows[answers[sample.rows, column] == UNKNOWN]):
+                    found.unanswered[word] = open_rows
+                accept[column], found.tags[:, column] = thresholds[-1], tagged
+                if parent := trained_words()[word].parent:
+                    found.tags[:, COLUMN[parent]] |= tagged
                 break
-            elif right >= SATISFIES:
-                break
-        if not trials:
-            found.figures[word] = Figures(None, None, 0, 0, "model-labelled")
-            continue
-        right, threshold, rows = max(trials, key=lambda trial: trial[0])
-        tagged = implied | (own >= threshold)
-        if right >= EARNS or word in found.unanswered:
-            accept[column] = threshold
-            found.tags[:, column] = tagged
-            if parent := trained_words()[word].parent:
-                found.tags[:, WORDS.index(parent)] |= tagged
-        found.figures[word] = _figures(data, column, tagged, rows, right)
-    _withdraw_orphans(found, confidences)
+    _withdraw_orphans(found)
     return found
 
 
+def _first_thresholds(
+    data: Dataset, evidence: Evidence, confidences: np.ndarray, group: np.ndarray
+) -> np.ndarray:
+    """One for each group of images, set without that group, and last the one that ships."""
+    aim = np.interp(np.log1p(data.weight @ confidences), np.log(list(AIMS)), list(AIMS.values()))
+    parts = (evidence.among(group[evidence.rows] != left_out) for left_out in range(GROUPS + 1))
+    return np.array([part.threshold(confidences, aim) for part in parts])
+
+
+def _trials(
+    first: np.ndarray, confidences: np.ndarray, counted: np.ndarray, group: np.ndarray, word: str
+) -> Iterator[np.ndarray]:
+    """Ever stricter thresholds that leave enough tags to measure."""
+    confidences, group = confidences[counted], group[counted]
+    ladder = [first / (first + (1 - first) * np.exp(-step)) for step in STRICTER]
+    counts = [(confidences >= thresholds[group]).sum() for thresholds in ladder]
+    yield from (each for each, count in zip(ladder, counts, strict=True) if count >= SAMPLE)
+    ranked = -np.sort(-confidences)
+    for count in FEWER if word in NEEDED else FEWER[:1]:
+        if (min(counts) < SAMPLE or word in NEEDED) and ranked[count - 1] >= LOWEST:
+            yield np.full(len(first), ranked[count - 1])
+    if word in NEEDED:
+        yield np.full(len(first), USUAL[0])
+
+
+def recall(data: Dataset, column: int, tagged: np.ndarray, among: np.ndarray) -> float | None:
+    """It counts the sources' own labels, which no model's opinion selected."""
+    positives = data.clear[:, column] & among & (data.weight > 0)
+    if positives.sum() < LEAST_POSITIVES:
+        return None
+    return round(float(np.average(tagged[positives], weights=data.weight[positives])), 3)
+
+
 def _figures(
-    data: Dataset, column: int, tagged: np.ndarray, rows: np.ndarray, right: float
+    data: Dataset, column: int, tagged: np.ndarray, sample: Sample, right: float
 ) -> Figures:
-    """Recall counts the sources' own labels, which no model's opinion selected."""
-    positives = data.clear[:, column] & (data.weight > 0)
-    recall = None
-    if positives.sum() >= LEAST_POSITIVES:
-        recall = round(float(np.average(tagged[positives], weights=data.weight[positives])), 3)
+    by_people = (data.known[sample.rows, column] != UNKNOWN).all()
     return Figures(
-        precision=round(float(right), 3),
-        recall=recall,
-        tags=len(rows),
-        positives=int(positives.sum()),
-        labels="people" if (data.known[rows, column] != UNKNOWN).all() else "model-labelled",
+        precision=right,
+        recall=recall(data, column, tagged, data.weight > 0),
+        tags=len(sample.rows),
+        positives=int(data.clear[data.weight > 0, column].sum()),
+        labels="people" if by_people else "model-labelled",
     )
 
 
-def _withdraw_orphans(found: Measurement, confidences: np.ndarray) -> None:
+def _withdraw_orphans(found: Measurement) -> None:
     """A child would write its parent, so it is not written unless the parent earned that too."""
     for column, word in enumerate(trained_words().values()):
-        if word.parent and np.isinf(found.accept[WORDS.index(word.parent)]):
+        if word.parent and np.isinf(found.accept[COLUMN[word.parent]]):
             found.accept[column] = np.inf
-    found.tags = with_parents(confidences >= found.accept)
+    found.tags = with_parents(found.tags & np.isfinite(found.accept))

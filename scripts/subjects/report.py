@@ -1,69 +1,108 @@
-"""The measured figures, as the two generated parts of docs/subjects.md."""
+"""The measured figures, as the generated parts of docs/subjects.md."""
 
 import re
 from pathlib import Path
 
 import numpy as np
 
-from photoclass_plugin.vocabulary import trained_words
-from subjects.dataset import CLUTTER, COMPLETE, WORDS, YES, Dataset
-from subjects.measuring import SUGGEST, Measurement
+from photoclass_plugin.vocabulary import PAGES_AND_SCREENS, trained_words
+from subjects.dataset import CLUTTER, COLUMN, CORE, WORDS, YES, Dataset
+from subjects.measuring import LEAST_POSITIVES, SAMPLE, SUGGEST, Measurement, recall
+from subjects.sources import SOURCES
+
+PAGES = [COLUMN[word] for word in PAGES_AND_SCREENS]
 
 
 def rewrite(docs: Path, parts: dict[str, str]) -> None:
     text = docs.read_text(encoding="utf-8")
     for name, part in parts.items():
-        text = re.sub(f"(?s)(<!-- {name} -->\n).*?(<!-- end -->)", rf"\1{part}\n\2", text)
+        text = re.sub(f"(?s)(<!-- {name} -->\n).*?(<!-- end -->)", rf"\g<1>{part}\n\2", text)
     docs.write_text(text, encoding="utf-8")
 
 
-def summary(
-    data: Dataset, confidences: np.ndarray, found: Measurement, familiar: np.ndarray
-) -> str:
-    """`familiar` holds the tags of heads that learnt from each photo's source, but not from it."""
-    written = np.isfinite(found.accept)
-    names = np.array(WORDS)[written]
-    precision = [found.figures[word].precision for word in names]
-    first = [found.first_precision[word] for word in names]
-    recall = [share for word in names if (share := found.figures[word].recall) is not None]
-    counts = data.weight @ found.tags[:, written]
-    subjects = found.tags[:, ~CLUTTER].any(axis=1)
+def summary(data: Dataset, confidences: np.ndarray, found: Measurement) -> str:
+    """For all left-out photos, and for those whose whole source was left out."""
+    answers = data.truth(data.judged("mined", "training", "measuring"))
+    written = [word for word in WORDS if np.isfinite(found.accept[COLUMN[word]])]
     suggested = ((confidences >= SUGGEST) & ~found.tags).sum(axis=1)
+    subjects = found.tags[:, ~CLUTTER].any(axis=1)
+    apart = np.array([SOURCES[name].fold is not None for name in data.source])
 
-    clutter = found.tags[:, CLUTTER].any(axis=1)
-    clear = data.clear[:, [WORDS.index(w) for w in names if found.figures[w].recall is not None]]
-    hits = clear & familiar[:, written][:, [found.figures[w].recall is not None for w in names]]
-    familiar_recall = ((data.weight @ hits) / (data.weight @ clear)).mean()
+    def figures(among: np.ndarray) -> dict[str, str]:
+        right = tags = 0
+        for word in written:
+            sample = found.samples[word]
+            weights = sample.weights * among[sample.rows]
+            right += weights @ (answers[sample.rows, COLUMN[word]] == YES)
+            tags += weights.sum()
+        shares = {w: recall(data, COLUMN[w], found.tags[:, COLUMN[w]], among) for w in written}
+        shares = {word: share for word, share in shares.items() if share is not None}
+        core = [shares[word] for word in CORE if word in shares]
 
-    def of_photos(values: np.ndarray) -> float:
-        return np.average(values, weights=data.weight * data.photo)
+        def of_photos(values: np.ndarray) -> float:
+            return np.average(values, weights=data.weight * data.photo * among)
 
-    rows = {
-        "Words written as keywords": f"{written.sum()} of {len(WORDS)}",
-        "Tags that are right": f"{np.average(precision, weights=counts):.1%}",
-        "The same, as the mean of the words": f"{np.mean(precision):.1%}",
-        "That mean at each word's first threshold": f"{np.mean(first):.1%}",
-        f"Photos found, as the mean of {len(recall)} words": f"{np.mean(recall):.1%}",
-        "The same, with only the photo left out, not its source": f"{familiar_recall:.1%}",
-        "Photos that get a subject": f"{of_photos(subjects):.1%}",
-        "The same, with only the photo left out": f"{of_photos(familiar.any(axis=1)):.1%}",
-        "Keywords a photo": f"{of_photos(found.tags.sum(axis=1)):.1f}",
-        "Suggestions a photo": f"{of_photos(suggested):.1f}",
-        "Photos that get a word for clutter": f"{of_photos(clutter):.1%}",
-        "Graphics and documents that get a photo's subject": f"{subjects[~data.photo].mean():.1%}",
-    }
-    for name in COMPLETE:
-        rows_in = data.source == name
-        used = data.complete[rows_in][0] & written
-        tags, yes = found.tags[rows_in][:, used], data.known[rows_in][:, used] == YES
-        clear = data.clear[rows_in][:, used]
-        shares = [((tags & among).sum(axis=0) / among.sum(axis=0)).mean() for among in (clear, yes)]
-        rows[f"`{name}` by its own labels alone, {used.sum()} words"] = (
-            f"{yes[tags].mean():.1%} right; {shares[0]:.1%} found, "
-            f"or {shares[1]:.1%} of all in view"
+        others = among & ~data.photo
+        return {
+            "Tags that are right": f"{right / tags:.1%}",
+            "Photos found, as the mean of the words": _mean(list(shares.values())),
+            "The same for the core words": _mean(core),
+            "Photos that get a subject": f"{of_photos(subjects):.1%}",
+            "Keywords a photo": f"{of_photos(found.tags.sum(axis=1)):.1f}",
+            "Suggestions a photo": f"{of_photos(suggested):.1f}",
+            "Photos that get a word for clutter": f"{of_photos(found.tags[:, PAGES].any(1)):.1%}",
+            "Graphics and documents that get a photo's subject": f"{subjects[others].mean():.1%}",
+        }
+
+    mean = np.mean([found.figures[word].precision for word in written])
+    first = np.mean([found.first_precision[word] for word in written])
+    columns = figures(np.ones(len(apart), bool)), figures(apart)
+    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    return (
+        f"{len(written)} of the {len(WORDS)} words are written as keywords. As the mean of the "
+        f"words, {mean:.1%} of tags are right,\nor {first:.1%} at each word's first threshold.\n\n"
+        + _table(["Measure", "All left-out photos", "Whole source left out"], rows)
+    )
+
+
+def collections(data: Dataset, found: Measurement, unseen_tags: np.ndarray) -> str:
+    """The core words, by the labels of the two sources that mark every photo."""
+    rows = []
+    for title, name, all_tags in [
+        ("COCO, left out", "coco", found.tags),
+        ("MIRFLICKR, left out", "mirflickr", unseen_tags),
+        ("MIRFLICKR, a fifth at a time", "mirflickr", found.tags),
+    ]:
+        inside = data.source == name
+        used = data.complete[inside][0] & np.isin(WORDS, CORE) & np.isfinite(found.accept)
+        tags, yes, clear = (t[inside][:, used] for t in (all_tags, data.known == YES, data.clear))
+        count = data.weight[inside].dot
+        right = count(tags & yes).sum() / count(tags).sum()
+        shares = [(count(tags & among) / count(among)).mean() for among in (clear, yes)]
+        rows.append([title, used.sum(), *(f"{share:.1%}" for share in (right, *shares))])
+    return _table(["Collection", "Words", "Right", "Found", "Found of all in view"], rows)
+
+
+def clutter(data: Dataset, found: Measurement) -> str:
+    rows = []
+    for word in PAGES_AND_SCREENS:
+        yes, tagged = data.known[:, COLUMN[word]] == YES, found.tags[:, COLUMN[word]]
+        shares = (
+            f"{name.removeprefix('corpus-')} {tagged[among].mean():.0%}"
+            for name in SOURCES
+            if (among := yes & (data.source == name)).sum() >= LEAST_POSITIVES
         )
-    table = ["| Measure | Result |", "|---|---|", *(f"| {k} | {v} |" for k, v in rows.items())]
-    return "\n".join(table)
+        rows.append([f"`{word}`", ", ".join(shares)])
+    return _table(["Word", "Found in each list"], rows)
+
+
+def _mean(shares: list[float]) -> str:
+    return f"{np.mean(shares):.1%} ({len(shares)} words)"
+
+
+def _table(header: list[str], rows: list[list]) -> str:
+    lines = (header, ["---"] * len(header), *rows)
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
 def words(found: Measurement) -> str:
@@ -82,6 +121,7 @@ def words(found: Measurement) -> str:
         )
         lines.append(
             f"| `{word.name}` | {word.parent or ''} | {threshold:.2f} | {figures.precision:.0%} "
+            f"{'' if figures.tags == SAMPLE else f'of {figures.tags} '}"
             f"| {figures.labels} | {recall} |"
         )
     return "\n".join([*lines, "", f"These are only suggested: {', '.join(others)}."])

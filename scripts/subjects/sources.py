@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,70 +14,71 @@ class Source:
     fold: int | None
     """Sources that may share images or photographers are left out of training together.
 
-    None splits the only list of its kind, by label if it has labels and else by file.
+    None splits a list that is the only one of its kind.
     """
-    taught: int
-    """How many of its images the teacher sees, which is slow."""
     share: float = 1.0
-    """How much of it is used. More of a narrow source would add time and little else."""
+    """How much of it is in the pool. More of a narrow source would add time and little else."""
+    plain: float = 1.0
+    """How much of it is used whatever it shows. Of the pool's rest, only mined images are."""
     weight: float = 1.0
     """How much an image counts when measuring. Below 1 for sources unlike a family's library."""
     photos: bool = True
     first: int | None = None
-    """Only this many rows of its list are used."""
+    """Only this many rows of its list are in the pool."""
+    split_by_label: bool = False
 
 
-FOLDS = 6
+FOLDS = 5
 SOURCES = {
-    "mirflickr": Source(0, 1600, first=18000),
-    "coco": Source(1, 200),
-    "flickr8k": Source(4, 150, share=0.35, weight=0.5),
-    "imagenet-200": Source(4, 200, weight=0.5),
-    "imagenet-1000": Source(4, 275, weight=0.5),
-    "nips2017": Source(1, 225),
-    "mixed-snapshots": Source(5, 150, share=0.8, weight=0.5),
-    "corel5k": Source(2, 225, share=0.8, weight=0.3),
-    "miniplaces": Source(3, 500, share=0.26, weight=0.3),
-    "sports": Source(5, 100, weight=0.3),
-    "cats-dogs": Source(5, 10, share=0.16, weight=0.3),
-    "houses": Source(5, 30, share=0.2, weight=0.3),
-    "sun8": Source(5, 30, share=0.35, weight=0.3),
-    "flowers": Source(4, 50, share=0.4, weight=0.3),
-    "weather": Source(1, 50, share=0.6, weight=0.3),
-    "series-inria-holidays": Source(1, 50),
-    "blur-live-in-the-wild": Source(5, 100),
-    "blur-cuhk-defocus": Source(3, 60),
-    "screenshot-aidui-android": Source(4, 5, share=0.7, photos=False),
-    "screenshot-aidui-web": Source(4, 5, share=0.7, photos=False),
-    "screenshot-appimage-desktop": Source(2, 5, share=0.4, photos=False),
-    "meme-programming-memes": Source(None, 5, share=0.7, photos=False),
-    "meme-greeting-cards": Source(2, 5, photos=False),
-    "receipt-mcocr": Source(None, 5, photos=False),
-    "document-newspaper-sudoku": Source(5, 5, share=0.3, photos=False),
-    "document-water-filling": Source(3, 5, photos=False),
-    "handwriting-hdbpmn": Source(4, 5, share=0.3, photos=False),
-    "handwriting-iitp-notes": Source(2, 5, share=0.4, photos=False),
-    "qrcode-boofcv": Source(None, 5, share=0.5, photos=False),
-    "whiteboard-codefellows-students": Source(None, 5, photos=False),
-    "corpus-bsds500": Source(2, 5, weight=0.5),
-    "corpus-caltech101": Source(3, 50, weight=0.5),
-    "corpus-ccp-street": Source(3, 5, weight=0.5),
-    "corpus-clothing": Source(3, 5, weight=0.5),
-    "corpus-food": Source(5, 50, weight=0.5),
-    "corpus-grocery": Source(4, 20, weight=0.5),
-    "corpus-human-seg": Source(3, 5),
-    "corpus-indoor-outdoor-800": Source(2, 5, weight=0.3),
-    "corpus-yt8m-thumbs": Source(4, 60),
-    "corpus-charts": Source(1, 5, photos=False),
-    "corpus-debian-screenshots": Source(3, 5, photos=False),
-    "corpus-morc": Source(3, 5, photos=False),
-    "corpus-old-books": Source(2, 5, share=0.6, photos=False),
-    "corpus-openclipart": Source(3, 30, photos=False),
-    "corpus-sklearn-plots": Source(2, 5, share=0.4, photos=False),
-    "corpus-sroie": Source(2, 5, share=0.6, photos=False),
-    "corpus-unlv-tables": Source(3, 5, share=0.5, photos=False),
-    "corpus-xkcd": Source(2, 5, share=0.5, photos=False),
-    "generated": Source(0, 40, weight=0, photos=False),
+    "mirflickr": Source(None, plain=0.3, first=18000),
+    "coco": Source(0, plain=0.8),
+    "flickr8k": Source(3, share=0.35, plain=0.1, weight=0.5),
+    "imagenet-200": Source(3, weight=0.5),
+    "imagenet-1000": Source(3, weight=0.5),
+    "nips2017": Source(0),
+    "mixed-snapshots": Source(4, share=0.8, plain=0.25, weight=0.5),
+    "corel5k": Source(1, share=0.8, plain=0.25, weight=0.3),
+    "miniplaces": Source(2, share=0.26, plain=0.07, weight=0.3),
+    "sports": Source(4, plain=0.35, weight=0.3),
+    "cats-dogs": Source(4, share=0.16, weight=0.3),
+    "houses": Source(4, share=0.2, plain=0.06, weight=0.3),
+    "sun8": Source(4, share=0.35, plain=0.1, weight=0.3),
+    "flowers": Source(3, share=0.4, plain=0.15, weight=0.3),
+    "weather": Source(0, share=0.6, plain=0.2, weight=0.3),
+    "series-inria-holidays": Source(0, plain=0.7),
+    "blur-live-in-the-wild": Source(4),
+    "blur-cuhk-defocus": Source(2, plain=0.8),
+    "screenshot-aidui-android": Source(3, share=0.7, photos=False),
+    "screenshot-aidui-web": Source(3, share=0.7, photos=False),
+    "screenshot-appimage-desktop": Source(1, share=0.4, photos=False),
+    "meme-programming-memes": Source(None, share=0.7, photos=False),
+    "meme-greeting-cards": Source(1, photos=False),
+    "receipt-mcocr": Source(None, photos=False),
+    "document-newspaper-sudoku": Source(4, share=0.3, photos=False),
+    "document-water-filling": Source(2, photos=False),
+    "handwriting-hdbpmn": Source(3, share=0.3, photos=False),
+    "handwriting-iitp-notes": Source(1, share=0.4, photos=False),
+    "qrcode-boofcv": Source(None, share=0.5, photos=False, split_by_label=True),
+    "whiteboard-codefellows-students": Source(None, photos=False, split_by_label=True),
+    "corpus-bsds500": Source(1, weight=0.5),
+    "corpus-caltech101": Source(2, weight=0.5),
+    "corpus-ccp-street": Source(2, weight=0.5),
+    "corpus-clothing": Source(2, weight=0.5),
+    "corpus-food": Source(4, weight=0.5),
+    "corpus-grocery": Source(3, weight=0.5),
+    "corpus-human-seg": Source(2),
+    "corpus-indoor-outdoor-800": Source(1, weight=0.3),
+    "corpus-yt8m-thumbs": Source(3),
+    "corpus-charts": Source(0, photos=False),
+    "corpus-debian-screenshots": Source(2, photos=False),
+    "corpus-morc": Source(2, photos=False),
+    "corpus-old-books": Source(1, share=0.6, photos=False),
+    "corpus-openclipart": Source(2, photos=False),
+    "corpus-sklearn-plots": Source(1, share=0.4, photos=False),
+    "corpus-sroie": Source(1, share=0.6, photos=False),
+    "corpus-unlv-tables": Source(2, share=0.5, photos=False),
+    "corpus-xkcd": Source(1, share=0.5, photos=False),
+    "generated": Source(None, weight=0, photos=False),
 }
 
 # Scenes and sports that no word asks for and that few families photograph.
@@ -91,7 +93,7 @@ UNUSED = re.compile(
     "billiards|bungee jumping|croquet|disc golf|fencing|hang gliding|lacrosse|roller derby|"
     "skydiving|snowmobile racing|tug of war|weightlifting|wheelchair racing|archery"
 )
-# An image with one of these in its labels or captions is used even beyond its source's share.
+# An image with one of these in its labels or captions is in the pool beyond its source's share.
 SCARCE = re.compile(
     r"\b(animals|food|transport|cows?|sheep|horses?|wedding|bride|parade|costumes?|danc\w+|fishing|"
     r"hik\w+|tents?|kayak\w*|canoe\w*|playground|swing|soccer|basketball|hockey|baby|guitar|"
@@ -105,13 +107,15 @@ class Image:
     file: Path
     labels: frozenset[str] = frozenset()
     captions: tuple[str, ...] = ()
-    extra: bool = False
-    """Used only for what it shows, and never shown to the teacher."""
+    stands_for: float = 1.0
+    """How many images of the pool it stands for: one over its chance of being used."""
 
     @property
     def fold(self) -> int:
-        fold = SOURCES[self.source].fold
-        return int(draw(min(self.labels) or self.id) * FOLDS) if fold is None else fold
+        source = SOURCES[self.source]
+        if source.fold is not None:
+            return source.fold
+        return int(draw(min(self.labels) if source.split_by_label else self.id + "fold") * FOLDS)
 
     @property
     def id(self) -> str:
@@ -121,7 +125,7 @@ class Image:
 
 
 def read(name: str, lists: Path, pulled: Path, corpus: Path, generated: Path) -> list[Image]:
-    """The images of one source that are in use, the extra ones last."""
+    """All images of one source."""
     if name == "generated":
         files = sorted(generated.glob("*.jpg"))
         images = [Image(name, file, frozenset([file.stem.rsplit("-", 1)[0]])) for file in files]
@@ -141,15 +145,25 @@ def read(name: str, lists: Path, pulled: Path, corpus: Path, generated: Path) ->
             )
             for row in _rows(lists / f"{name}.csv")
         ]
-    source, used = SOURCES[name], {}
+    return [image for image in images if not any(map(UNUSED.fullmatch, image.labels))]
+
+
+def in_use(images: list[Image], mined: Container[str]) -> list[Image]:
+    """Of one source's images, the mined ones and a random part of the others in the pool."""
+    used = {}
     for row, image in enumerate(images):
-        if any(map(UNUSED.fullmatch, image.labels)) or not image.file.exists():
-            continue
-        if row < (source.first or len(images)) and draw(image.id + "use") < source.share:
+        source = SOURCES[image.source]
+        text = "|".join([*image.labels, *image.captions])
+        if len(SCARCE.findall(text)) > bool(image.captions):
+            share = 1.0
+        else:
+            share = source.share if row < (source.first or len(images)) else 0
+        plain = min(share, source.share, source.plain)
+        if image.id in mined:
             used[image.file] = image
-        elif len(SCARCE.findall("|".join([*image.labels, *image.captions]))) > bool(image.captions):
-            used.setdefault(image.file, replace(image, extra=True))
-    return sorted(used.values(), key=lambda image: image.extra)
+        elif draw(image.id + "use") < plain:
+            used[image.file] = replace(image, stands_for=share / plain)
+    return [image for image in used.values() if image.file.exists()]
 
 
 def _rows(table: Path) -> list[dict[str, str]]:

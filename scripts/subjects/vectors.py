@@ -16,6 +16,7 @@ from photoclass_plugin.media.picture import Picture
 PREVIEW_SHARE = 0.4
 PREVIEW_SIDE = 160
 WIDTH = 768
+SAVE_EVERY = 1000
 
 
 def draw(text: str) -> float:
@@ -29,9 +30,11 @@ def encode(network: str, files: Sequence[Path], cache: Path) -> np.ndarray:
     if cache.exists():
         with np.load(cache) as stored:
             known = dict(zip(stored["names"], stored["vectors"], strict=True))
-    if missing := [file for file in files if file.stem not in known]:
+    missing = [file for file in files if file.stem not in known]
+    for first in range(0, len(missing), SAVE_EVERY):
         extractor = Extractor.prepare([network])
-        known |= {file.stem: _vector(extractor, network, file) for file in missing}
+        batch = missing[first : first + SAVE_EVERY]
+        known |= {file.stem: _vector(extractor, network, file) for file in batch}
         cache.parent.mkdir(parents=True, exist_ok=True)
         partial = cache.with_suffix(".partial.npz")
         np.savez(partial, names=list(known), vectors=list(known.values()))
@@ -53,18 +56,3 @@ def as_scanned(file: Path) -> Picture:
 
 def _vector(extractor: Extractor, network: str, file: Path) -> np.ndarray:
     return extractor.vectors(as_scanned(file) if network == "semantic" else load(file))[network]
-
-
-def varied(vectors: np.ndarray, count: int) -> np.ndarray:
-    """`count` rows, drawn in turn so that those unlike the rows drawn so far are likelier."""
-    random = np.random.default_rng(0)
-    vectors = vectors.astype(np.float32)
-    distance = np.ones(len(vectors))
-    chosen: list[int] = []
-    while len(chosen) < count:
-        chance = distance**3 / (distance**3).sum()
-        batch = random.choice(len(vectors), 1 + len(vectors) // 400, replace=False, p=chance)
-        chosen.extend(batch)
-        distance = np.minimum(distance, 1 - (vectors @ vectors[batch].T).max(axis=1)).clip(0)
-        distance[batch] = 0
-    return np.array(chosen[:count])

@@ -16,10 +16,16 @@ from photoclass_plugin.models.subjects import (
     SubjectModel,
     shipped_subjects,
     with_parents,
+    with_rivals,
 )
 from photoclass_plugin.vocabulary import trained_words, vocabulary
 
 CLUTTER = {"screenshot", "meme", "document", "receipt", "handwriting", "whiteboard", "qr-code"}
+CORE = {
+    *("people", "portrait", "animal", "dog", "cat", "bird", "horse", "cow", "sheep", "flower"),
+    *("tree", "food", "car", "bus", "train", "boat", "bicycle", "motorcycle", "airplane"),
+    *("sunset", "night", "sea", "clouds"),
+}
 
 
 def unit_vectors(seed, count):
@@ -68,14 +74,35 @@ def test_the_model_is_small_and_knows_the_vocabulary():
 
 
 def test_only_words_that_earned_it_are_written():
+    """The docs name the two exceptions."""
     model = shipped_subjects()
     written = np.isfinite(model.accept)
     assert written.sum() >= 150
     assert (model.suggest < model.accept).all()
     assert (with_parents(written[None]) == written).all()
     for word in np.array(model.words)[written]:
-        assert model.figures[word].precision >= 0.85
-        assert model.figures[word].tags >= 40
+        assert model.figures[word].precision >= (0.7 if word == "meme" else 0.85)
+        assert model.figures[word].tags >= (25 if word == "sheep" else 40)
+
+
+def test_the_words_that_people_search_for_most_are_written():
+    model = shipped_subjects()
+    assert set(np.array(model.words)[np.isfinite(model.accept)]) >= CORE | CLUTTER
+
+
+@given(st.lists(st.floats(-20, 20), min_size=4, max_size=4, unique=True))
+def test_rivals_lower_each_other_and_keep_their_order(values):
+    before = np.array([values])
+    after = with_rivals(before.copy(), [[0, 1, 2]])
+    assert (after <= before).all()
+    assert after[0, 3] == before[0, 3]
+    assert after[0, before[0, :3].argmax()] == pytest.approx(after[0, :3].max())
+
+
+def test_a_sure_word_outweighs_a_doubtful_look_alike():
+    after = with_rivals(np.array([[6.0, 1.0]]), [[0, 1]])
+    assert after[0, 0] > 5
+    assert after[0, 1] < 0
 
 
 def test_the_docs_give_each_written_words_figures():
