@@ -83,7 +83,7 @@ def model_details(space: Workspace) -> dict[str, Any]:
             }
             for word in models.config.own_subjects
         ],
-        "embeds": models.config.embed,
+        "xmp": models.config.xmp and ("embedded" if models.config.embed else "sidecar"),
         "words": models.config.words.enabled,
         "scanning": published(space),
         "learnt": len(space.store.record().history) > 1,

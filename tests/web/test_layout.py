@@ -120,3 +120,14 @@ def test_every_view_fits_and_has_no_serious_fault_of_accessibility(
     check("#viewer .chip")
     page.keyboard.press("?")
     check("#meanings")
+
+
+def test_a_swipe_goes_to_the_next_photo(stock, visit):
+    stock(outdoor=2)
+    page = visit("browse?order=path%2B", **PHONE)
+    open_photo(page, "outdoor-0.jpg")
+    screen = page.context.new_cdp_session(page)
+    for kind, places in (("Start", [300]), ("Move", [200]), ("Move", [100]), ("End", [])):
+        points = [{"x": x, "y": 200} for x in places]
+        screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    expect(page.locator("#viewer-name")).to_have_text("outdoor-1.jpg")

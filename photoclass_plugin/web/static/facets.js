@@ -13,7 +13,7 @@ const form = $("#new-facet");
 
 export function show() {
   const own = status.facets.filter((facet) => facet.own);
-  fill($("#own-facets"), own.map(cardFor));
+  fill($("#own-facets"), own.map(cardFor), status.left_over.map(leftOverCard));
   fill($("#own-subjects"), status.own_subjects.map((subject) => classRow(asFacet(subject), subject.word)));
   $("#learn-subjects").hidden = !status.own_subjects.length;
   $("[value=words]", form).disabled = !status.words;
@@ -43,12 +43,17 @@ function cardFor(facet) {
       el("span", { class: "push" }), learnButton(facet)));
 }
 
+const leftOverCard = (name) =>
+  el("div", { class: "card row warning" },
+    el("p", {}, el("strong", {}, name), " is gone from the config, and photos still have it."),
+    editButtons(name, name.split(":").at(-1)));
+
 /** `name` is a facet or FACET:CLASS, and `word` its last part. */
 function editButtons(name, word, examples) {
   const rename = () => askName(`Rename ${word}`, word, "Rename", (given) =>
     given === word || change("rename", { name, new: given }, `Renamed ${word} to ${given}, in the keywords too.`));
   const remove = async () => {
-    const text = `Its keywords are taken out of your photos, and your ${counted(examples, "example")} forgotten. This cannot be undone.`;
+    const text = `Its keywords are taken out of your photos, and your ${examples ? counted(examples, "example") : "answers"} forgotten. This cannot be undone.`;
     if (await askConsent(`Remove ${word}?`, text, `Remove ${word}`)) runJob("remove", { name }, "Removing", () => `Removed ${word}.`);
   };
   const tool = (symbol, verb, act) =>

@@ -5,6 +5,12 @@ import { $, $$, button, counted, dim, el, fill, icon, isDim } from "./dom.js";
 import { onStatus, refreshStatus, reportUpheaval, status } from "./library.js";
 import { askConsent, notify, renderProgress, warn } from "./notices.js";
 
+const WRITES = {
+  sidecar: "photoclass will put keywords for your photo program in a small .xmp file beside each.",
+  embedded: "photoclass will put keywords for your photo program inside the files.",
+  false: "photoclass will write no file there.",
+};
+
 const dialog = $("#chooser");
 const form = $("form", dialog);
 const askLatest = latestOnly();
@@ -53,8 +59,7 @@ async function useFolder() {
   if (!reply) return;
   if (!reply.count) return showFault("There are no photos in this folder, or in those inside it.");
   const photos = counted(reply.count, "photo");
-  const text = `They are in ${path} and the folders inside it. photoclass will add keywords for your photo ` +
-    `program, ${status.embeds ? "inside the files where it can" : "in a small .xmp file beside each"}. It moves and deletes nothing.`;
+  const text = `They are in ${path} and the folders inside it. ${WRITES[status.xmp]} It moves and deletes nothing.`;
   if (!(await askConsent(`Tag ${photos}?`, text, `Tag ${photos}`))) return;
   dialog.close();
   scan(key);

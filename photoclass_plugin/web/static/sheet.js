@@ -35,7 +35,8 @@ export class Sheet {
   /** As many tiles as show without scrolling. */
   fit() {
     this.root.hidden = false;
-    const fitting = (room, size) => Math.min(TILE.most, Math.max(2, Math.floor(room / size)));
+    const fitting = (room, size) =>
+      Math.min(TILE.most, Math.max(room < 1.4 * size ? 1 : 2, Math.floor(room / size)));
     const columns = fitting(this.list.clientWidth, TILE.width);
     const rows = fitting(this.list.clientHeight, TILE.height);
     this.list.style.gridTemplate = `repeat(${rows}, minmax(0, 1fr)) / repeat(${columns}, minmax(0, 1fr))`;

@@ -48,6 +48,8 @@ function render() {
   showNotes("status", [
     status.needs_scan && "max_error has changed. The next scan applies it.",
     status.upgraded && !status.scanning && "The upgrade brings new labels, such as subjects. Scan now finds them.",
+    status.held > 0 &&
+      `An upgrade brought new labels for ${counted(status.held, "photo")}. “photoclass scan --update-keywords” writes them to XMP.`,
     status.unread > 0 && !status.scanning && "A scan was interrupted. Scan now finishes it.",
   ].filter(Boolean));
   if (here().view === "status") loadDetails();
