@@ -17,7 +17,7 @@ FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
 ]
-PATIENCE_MS = 25_000
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture

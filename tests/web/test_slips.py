@@ -199,6 +199,7 @@ def test_the_viewer_makes_one_undo_step_and_leaves_undo_and_warnings_in_reach(
     press(page, "Undo")
     expect(notices(page)).to_contain_text("One photo keeps an answer that was given later.")
     assert keywords(photo) == [CLOSE_UP]
+    expect(indoor).to_have_attribute("aria-pressed", "false")
 
     sidecar(photo).write_text("<broken")
     press(page, "indoor")
