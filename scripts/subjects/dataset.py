@@ -31,7 +31,7 @@ COMPLETE = ("mirflickr", "coco")
 """Where one of these lacks a label of its own, the thing is not in the photo."""
 NO, UNKNOWN, YES = -1, 0, 1
 TAUGHT = 0.04
-"""The share of the photos that the teacher sees, which is slow."""
+"""The share of the lists' photos that the teacher sees, which is slow."""
 
 
 @dataclass(eq=False)
@@ -55,7 +55,8 @@ class Dataset:
             files = [image.file for image in found]
             vectors.append(encode("semantic", files, work / f"vectors/semantic/{name}.npz"))
             luck = np.array([draw(image.id + "teach") for image in found])
-            rows = np.flatnonzero(luck < TAUGHT * source.photos)
+            listed_photos = source.photos and not name.startswith("corpus-")
+            rows = np.flatnonzero(luck < TAUGHT * listed_photos)
             chosen = [files[row] for row in rows]
             teacher_vectors.append(encode("words", chosen, work / f"vectors/words/{name}.npz"))
             taught.append(len(images) + rows)
