@@ -45,13 +45,16 @@ class ExportState(StrEnum):
     """Asked for and not yet written, so what the file says meanwhile is out of date."""
     REMOVED = "removed"
     """Removed in another program."""
+    UNLISTED = "unlisted"
+    """A subject whose removal may have been a stale save. Search drops it, but it is no answer."""
     UNDONE = "undone"
     """Taken back, along with our own record of it in the file."""
     HELD = "held"
     """Changed by an upgrade. The file keeps what it has until the owner asks for the new."""
 
 
-WITHHELD = (ExportState.REMOVED, ExportState.UNDONE)
+TAKEN_OUT = (ExportState.REMOVED, ExportState.UNLISTED)
+WITHHELD = (*TAKEN_OUT, ExportState.UNDONE)
 
 
 @dataclass(slots=True)
@@ -117,7 +120,7 @@ class PhotoLabels:
             if self.export_state(key) in (None, ExportState.FORCED):
                 self.exports[key] = ExportState.FORCED
 
-    def resolve(self, facets: Iterable[Facet]) -> dict[str, Label]:
+    def resolve(self, facets: Iterable[Facet], with_unlisted: bool = False) -> dict[str, Label]:
         """The labels by key. A facet that does not apply to the photo has none."""
         labels = {
             key: Label(
@@ -128,6 +131,9 @@ class PhotoLabels:
         for key, answer in self.answers.items():
             if not answer.cleared:
                 labels[key] = _confirmed(answer.class_name, labels.get(key))
+        for key, state in self.exports.items():
+            if state == ExportState.UNLISTED and not with_unlisted:
+                labels.pop(key, None)
         for key in self.conflicts.intersection(labels):
             labels[key] = replace(labels[key], state=State.REVIEW)
         for facet in facets:

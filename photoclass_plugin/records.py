@@ -186,7 +186,10 @@ class Tag:
     withheld: bool = False
     """The owner removed this label's keyword, and it must stay removed."""
     negative: bool = False
-    """The owner's "not this", for one class of a multi-class facet. It has no keyword."""
+    """The owner's "not this", for one class of a multi-class facet. It has no keyword.
+
+    If it is also `withheld`, it is no answer, and only keeps the class out of search.
+    """
     answered_at: float = 0
     """When the owner last answered, in Unix seconds, or 0. If not CONFIRMED, when they cleared."""
     picture: str = ""

@@ -18,7 +18,7 @@ from photoclass_plugin.catalog.schema import (
     predictions,
     training_runs,
 )
-from photoclass_plugin.records import State
+from photoclass_plugin.records import SUBJECT, State
 from photoclass_plugin.reports import Round
 
 
@@ -58,9 +58,11 @@ def _answers(db: Db, facet: str, limit: int | None) -> Iterator[tuple[Any, str |
         labels.c.class_id == c.class_id,
         labels.c.state == State.CONFIRMED,
     )
+    # A subject's answer counts without its label, which a doubtful removal may have unlisted.
+    stands = c.choice != "cleared" if facet.startswith(SUBJECT) else applies
     query = select(*contents.c["id", "sha256", "fingerprint"], *c["class_id", "choice", "time"])
     query = query.select_from(answers.join(photos).join(contents)).where(
-        c.class_id.in_(known.of_facets([facet])), applies | (c.choice == "no")
+        c.class_id.in_(known.of_facets([facet])), stands
     )
     for row in db.execute(query.order_by(c.photo_id.desc()).limit(limit)):
         yield row, None if row.choice == "no" else known.names[row.class_id][1]

@@ -7,7 +7,14 @@ from photoclass_plugin.config import Config
 from photoclass_plugin.errors import PhotoclassError, nearest
 from photoclass_plugin.export.xmp.keywords.lists import fold_path
 from photoclass_plugin.export.xmp.keywords.vocabulary import Vocabulary
-from photoclass_plugin.labels import REVIEW_KEYWORD, TOO_COMMON, WITHHELD, ExportState, PhotoLabels
+from photoclass_plugin.labels import (
+    REVIEW_KEYWORD,
+    TAKEN_OUT,
+    TOO_COMMON,
+    WITHHELD,
+    ExportState,
+    PhotoLabels,
+)
 from photoclass_plugin.records import SUBJECT, Facet, Keyword, Label, State, Tag, facet_of
 from photoclass_plugin.vocabulary import ancestors, vocabulary
 
@@ -55,7 +62,7 @@ class Keywords:
 
     def tags(self, photo: PhotoLabels, last_written: Iterable[Tag] = ()) -> list[Tag]:
         """What a photo's XMP should hold. `last_written` is read only if something is held."""
-        labels = photo.resolve(self.facets)
+        labels = photo.resolve(self.facets, with_unlisted=True)
 
         def state(key: str) -> ExportState | None:
             is_confirmed = key in labels and labels[key].state == State.CONFIRMED
@@ -78,7 +85,8 @@ class Keywords:
         """The facets that the owner has just decided on, so no other catalog's guess stands."""
         states = (ExportState.FORCED, ExportState.UNDONE if undo else None)
         if decided := {key for key, state in photo.exports.items() if state in states}:
-            not_applying = photo.predictions.keys() - photo.resolve(self.facets).keys()
+            applying = photo.resolve(self.facets, with_unlisted=True)
+            not_applying = photo.predictions.keys() - applying.keys()
             decided |= {REVIEW_KEYWORD, *not_applying}
         return set(map(facet_of, decided))
 
@@ -90,10 +98,10 @@ class Keywords:
             keyword = self._keyword(facet, name) if name and (facet, name) != TOO_COMMON else None
             parent = labels.get(self.implies[facet][0]) if facet in self.implies else None
             if confirmed or (keyword and not (parent and parent.state == State.REVIEW)):
-                withheld = photo.exports.get(key) == ExportState.REMOVED
+                withheld = photo.exports.get(key) in TAKEN_OUT
                 implied = confirmed and (not answer or answer.cleared or answer.class_name != name)
                 about = (label.confidence, label.state, label.model, None if withheld else keyword)
-                negative = bool(word and not name)
+                negative = bool(word and not name) or photo.exports.get(key) == ExportState.UNLISTED
                 return Tag(facet, word or name, *about, withheld, negative, 0 if implied else time)
         if answer and answer.cleared and time:  # Other catalogs must learn of the clearing.
             return Tag(facet, word, 0.0, State.REVIEW, "", None, answered_at=time)

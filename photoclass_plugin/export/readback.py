@@ -18,7 +18,7 @@ def take_reading(
         overtaken = written_before and 0 < photo.answer_time(key) < time
         return photo.export_state(key) == ExportState.FORCED and not overtaken
 
-    labels = photo.resolve(keywords.facets)
+    labels = photo.resolve(keywords.facets, with_unlisted=True)
     confirmed = (tag for tag in reading.tags if tag.state == State.CONFIRMED and tag.class_name)
     implied = {keywords.implies.get(tag.facet) for tag in confirmed}
     for tag in reading.tags:
@@ -33,10 +33,12 @@ def take_reading(
     for edit in reading.edits:
         key = key_of(edit.facet, edit.was or edit.now)
         # Taking a subject out says "not this". Taking out only its parent is tidying up.
-        unclear = edit.doubtful or edit.file_gone or edit.was in still_implied
-        is_answer = bool(edit.now) or (edit.facet == SUBJECT and not unclear)
-        if not is_outdated(key, edit.answered_at if is_answer else 0):
-            _take_edit(photo, key, edit, is_answer, labels.get(key), report)
+        refuses = edit.facet == SUBJECT and not (edit.file_gone or edit.was in still_implied)
+        if edit.now or (refuses and not edit.doubtful):
+            if not is_outdated(key, edit.answered_at):
+                _take_edit(photo, key, edit, labels.get(key), report)
+        elif not is_outdated(key, 0):
+            report.withheld += _withhold(photo, key, unlist=refuses and edit.like_removal)
     photo.follow_later_answers(keywords.facets)
     if any(edit.file_gone for edit in reading.edits):  # No other facet may bring the file back.
         forced = {key: state for key, state in photo.exports.items() if state == ExportState.FORCED}
@@ -65,38 +67,37 @@ def date_after(photo: PhotoLabels, reading: Reading) -> None:
 
 def _take_tag(photo: PhotoLabels, tag: Tag, label: Label | None, is_implied: bool) -> None:
     key, answered = tag.key, tag.state == State.CONFIRMED and not is_implied
+    unlisted = tag.withheld and tag.negative
     ours, time = photo.standing_answer(key), photo.answer_time(key)
     agrees = (label and (label.class_name, label.state) == (tag.class_name, tag.state)) or (
         ours and ours.class_name == tag.class_name
     )
     # Answers of version 1 have no time. The file's is then the later one.
     if tag.answered_at > time or (answered and not (time or agrees)):
-        name = tag.class_name if answered and not tag.negative else None
+        name = tag.class_name if answered and (unlisted or not tag.negative) else None
         _take_answer(photo, key, Answer(name, tag.answered_at, cleared=not answered))
     if tag.withheld and tag.answered_at >= photo.answer_time(key):
-        _withhold(photo, key)
+        _withhold(photo, key, unlisted)
 
 
 def _take_edit(
-    photo: PhotoLabels, key: str, edit: Edit, is_answer: bool, label: Label | None, report: Report
+    photo: PhotoLabels, key: str, edit: Edit, label: Label | None, report: Report
 ) -> None:
-    if not is_answer:
-        report.withheld += _withhold(photo, key)
-    elif (
+    if (
         photo.export_state(key) == ExportState.UNDONE
         and label
         and edit.now in (label.class_name, None)
     ):
         return  # A host has written back what was undone, or has finished the undo.
-    elif edit.answered_at > photo.answer_time(key):
+    if edit.answered_at > photo.answer_time(key):
         ours = photo.standing_answer(key)
         report.corrected += not (ours and ours.class_name == edit.now)
         _take_answer(photo, key, Answer(edit.now, edit.answered_at))
 
 
-def _withhold(photo: PhotoLabels, key: str) -> bool:
+def _withhold(photo: PhotoLabels, key: str, unlist: bool) -> bool:
     if is_news := photo.export_state(key) in (None, ExportState.HELD):
-        photo.exports[key] = ExportState.REMOVED
+        photo.exports[key] = ExportState.UNLISTED if unlist else ExportState.REMOVED
     return is_news
 
 

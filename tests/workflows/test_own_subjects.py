@@ -5,7 +5,7 @@ import json
 import pytest
 
 from photoclass_plugin import Library, PhotoclassError
-from tests.looking import add_keyword, keywords, names, run
+from tests.looking import add_keyword, edit, keywords, names, run
 from tests.workflows.test_learning import all_keywords, learn_unasked, looks
 
 REX = "photoclass|subject|rex"
@@ -93,6 +93,18 @@ def test_a_no_and_a_photo_programs_yes_are_learnt_from(taught, patterns):
     taught.unlabel("subject:rex", list(patterns[""].glob("*.png")))
     learn_unasked(taught)
     assert REX not in {word for _, word in all_keywords(patterns)}
+
+
+def test_nothing_is_learnt_from_a_doubtful_removal(taught, patterns):
+    removed = {patterns["dots"][0], found_by_model(taught)[0]}
+    for _ in range(2):
+        for photo in removed:
+            edit(photo, "rex", None)
+        taught.scan()
+    assert removed.isdisjoint(each.path for each in taught.search("rex"))
+    (again,) = taught.learn().rounds
+    assert (again.answers, again.adopted, again.added, again.removed) == (10, False, 0, 0)
+    assert not any(REX in keywords(photo) for photo in removed)
 
 
 def test_a_rename_keeps_answers_keywords_and_the_model(taught, patterns, home):

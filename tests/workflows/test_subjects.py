@@ -21,7 +21,7 @@ from photoclass_plugin.records import Facet
 from photoclass_plugin.research.evaluation import subjects as evaluation
 from photoclass_plugin.vocabulary import ancestors
 from photoclass_plugin.workflows.workspace import Workspace
-from tests.looking import edit, keywords, names, run, sidecar, snapshot
+from tests.looking import add_keyword, edit, keywords, names, run, sidecar, snapshot
 from tests.pictures import put
 
 SHOWN = {
@@ -175,6 +175,52 @@ def test_removing_only_a_parent_keeps_its_child(library, walk):
     edit(walk, "animal", None)
     library.scan()
     assert (written(walk), names(library, "dog")) == (["animal|dog", "beach"], ["walk.jpg"])
+
+
+@pytest.fixture
+def removed_twice(library, photos, home):
+    """The dog comes in a later write, so without it the lists are as they once were."""
+    (home / "config.toml").write_text("subjects = ['beach']")
+    library.scan(photos)
+    (home / "config.toml").write_text("")
+    library.scan(update_keywords=True)
+    walk = photos / "walk.jpg"
+    for left, listed in ((WALK, ["walk.jpg"]), (["beach"], [])):
+        edit(walk, "dog", None)
+        edit(walk, "animal", None)
+        assert library.scan().corrected == 0
+        assert (written(walk), names(library, "dog")) == (left, listed)
+    return walk
+
+
+def test_a_doubtful_second_removal_holds_in_search(library, removed_twice, tmp_path):
+    assert not library.scan().eventful
+    with Library(tmp_path / "rebuilt") as rebuilt:
+        assert not rebuilt.scan(removed_twice.parent).written
+        for each in (library, rebuilt):
+            assert names(each, "animal") == ["nap.jpg"]
+            assert names(each, "state:withheld") == ["walk.jpg"]
+            assert states(each, removed_twice) == {"beach": "accepted", "cat": "review"}
+
+
+@pytest.mark.parametrize("by", ["restore", "label", "program"])
+def test_a_subject_that_left_search_can_be_brought_back(library, removed_twice, by):
+    if by == "label":
+        library.label("dog", removed_twice)
+    elif by == "program":
+        add_keyword(removed_twice, "photoclass|subject|animal")
+        add_keyword(removed_twice, "photoclass|subject|animal|dog")
+    library.scan(restore=by == "restore")
+    assert "animal|dog" in written(removed_twice) and names(library, "dog") == ["walk.jpg"]
+
+
+def test_a_backup_restored_twice_takes_no_subject_out_of_search(library, walk):
+    backup = sidecar(walk).read_bytes()
+    library.label("bridge", walk)
+    for _ in range(2):
+        sidecar(walk).write_bytes(backup)
+        library.scan()
+    assert names(library, "bridge") == ["walk.jpg"]
 
 
 def test_a_deleted_sidecar_refuses_nothing_and_stays_deleted(library, walk):

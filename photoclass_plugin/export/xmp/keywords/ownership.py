@@ -37,6 +37,8 @@ class ListState:
     """Missing, because the list has gone back to an earlier write."""
     returned: frozenset[Keyword] = frozenset()
     """Those of that earlier write which we had taken out."""
+    like_removal: bool = False
+    """Whether taking out the unseen keywords would have left the list just so."""
 
     @property
     def gone_back(self) -> bool:
@@ -135,7 +137,7 @@ def _list_state(name: str, lists: Lists, record: Record) -> ListState:
         base = base or frozenset(ours)
     if base is None or (name == FLAT and not missing):
         return ListState(removed=missing)
-    return ListState(removed=missing & base, unseen=missing - base, returned=returned)
+    return ListState(False, missing & base, missing - base, returned, like_removal=is_new)
 
 
 def _missing(name: str, lists: Lists, record: Record) -> frozenset[Keyword]:

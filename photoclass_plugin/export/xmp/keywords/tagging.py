@@ -145,6 +145,9 @@ def _without_overwritten(record: Record, states: States, packet: Packet) -> Reco
 def _noting_edits(old: Record, new: Record, states: States) -> Record:
     wanted = new.keywords()
     removed = old.removed | {(n, spell(n, k)) for n, state in states.items() for k in state.removed}
+    # A subject that has left search comes back when the user adds it again.
+    unlisted = {tag.key for tag in new.tags if tag.withheld and tag.negative}
+    removed |= ownership.spellings(t.keyword for t in old.tags if t.keyword and t.key in unlisted)
     written_back = old.written_back | {name for name, state in states.items() if state.gone_back}
     return replace(
         new,

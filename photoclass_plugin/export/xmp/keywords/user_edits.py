@@ -43,6 +43,8 @@ class Edit:
     """The user deleted the sidecar, which says nothing about the class."""
     doubtful: bool = False
     """The list went back to an earlier write a second time. Accept that, but learn nothing."""
+    like_removal: bool = field(default=False, compare=False)
+    """It is doubtful, but the list is just as the user's removal would have left it."""
     answered_at: float = field(default=0, compare=False)
     """The file's mtime, or just after the newest answer in the file if that is later."""
 
@@ -101,7 +103,10 @@ def _edits(
     lists = read_lists(packet)
     states = list_states(packet, lists, record, hosts.reads_tags_list(host))
     removed = {keyword for state in states.values() for keyword in state.removed}
-    given_up = {k for name in record.written_back & states.keys() for k in states[name].unseen}
+    again = [states[name] for name in record.written_back & states.keys()]
+    given_up = {keyword for state in again for keyword in state.unseen}
+    is_backup = RECORD in packet and Record.of(packet).writes < record.writes if again else False
+    left_out = {k for state in again if state.like_removal and not is_backup for k in state.unseen}
     added = _added(lists, record, states, vocabulary)
     # A late copy or a backup knows nothing of the answers given since.
     blind = all(state.overwritten for state in states.values()) and RECORD not in packet
@@ -122,7 +127,7 @@ def _edits(
         if gone or now:
             doubtful = not now and tag.keyword not in removed
             was = None if now == tag.class_name else tag.class_name
-            yield timed(Edit(tag.facet, was, now, doubtful=doubtful))
+            yield timed(Edit(tag.facet, was, now, False, doubtful, tag.keyword in left_out))
     for facet, classes in added.items():
         if len(classes) == 1 or facet not in vocabulary.exclusive:
             yield from (timed(Edit(facet, None, name)) for name in classes)
