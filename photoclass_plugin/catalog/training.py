@@ -68,6 +68,12 @@ def _answers(db: Db, facet: str, limit: int | None) -> Iterator[tuple[Any, str |
         yield row, None if row.choice == "no" else known.names[row.class_id][1]
 
 
+def answers_stamp(db: Db) -> tuple[int, float]:
+    """Differs once any answer is given, changed or cleared."""
+    count, times = db.execute(select(func.count(), func.total(answers.c.time))).one()
+    return count, times
+
+
 def example_counts(db: Db) -> dict[tuple[str, str | None], int]:
     """By key and class, the pictures that the owner has given it, at hand or not."""
     query = select(answers.c.class_id, func.count(photos.c.content_id.distinct()))

@@ -1,3 +1,4 @@
+import shlex
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
@@ -69,16 +70,17 @@ def _add(library: "Library", names: list[str], words: bool, as_json: bool) -> No
     else:
         library.add_facet(names[0], names[1:], words)
     facet, *_ = library.facets(names[-1].partition(":")[0] if ":" in names[0] else names[0])
+    term = shlex.quote(f"{facet.name}:CLASS")
     if as_json:
         show_json(asdict(facet))
     elif not facet.classes:
-        say(f"Added {facet.name}. Give it classes: photoclass facets add {facet.name}:CLASS")
+        say(f"Added {facet.name}. Give it classes: photoclass facets add {term}")
     elif facet.taught_by == "words":
         say("Added. The next `photoclass scan` applies it.")
     else:
         say(
             "Added. Give about ten examples of each class with"
-            f" `photoclass label {facet.name}:CLASS FILE...`, then run `photoclass train`."
+            f" `photoclass label {term} FILE...`, then run `photoclass train`."
         )
 
 

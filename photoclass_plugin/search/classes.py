@@ -67,7 +67,9 @@ def parse_key(text: str, facets: Sequence[Facet]) -> str:
 
 
 def facet_named(name: str, facets: Sequence[Facet]) -> Facet | None:
-    return next((facet for facet in facets if fold(facet.name) == fold(name)), None)
+    """After an edit of the config, a left-over facet may differ from another only in spelling."""
+    alike = [facet for facet in facets if fold(facet.name) == fold(name)]
+    return min(alike, key=lambda facet: facet.name != name, default=None)
 
 
 def _named_class(wanted: str, facets: Sequence[Facet]) -> HasClass | None:

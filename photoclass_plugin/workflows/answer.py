@@ -17,6 +17,7 @@ from photoclass_plugin.search.classes import parse_class, parse_key
 from photoclass_plugin.vocabulary import fold, word_for
 from photoclass_plugin.workflows.exporting import exporting
 from photoclass_plugin.workflows.relabel import activate, follow_spot_checks
+from photoclass_plugin.workflows.retrain import has_to_forget
 from photoclass_plugin.workflows.tag import tag_files
 from photoclass_plugin.workflows.workspace import Workspace
 
@@ -54,6 +55,10 @@ def unlabel(space: Workspace, facet: str, files: Paths) -> Report:
         photo_ids = photos_at(space, exporter, files)
         exporter.export(photo_ids)  # The answer to clear may have been given elsewhere.
         decide(space, exporter, photo_ids, answers.clearing(key))
+    if has_to_forget(space):
+        exporter.run.report.notes.append(
+            "The model has learnt from answers that you took back. `photoclass train` drops that."
+        )
     return exporter.run.report
 
 

@@ -86,6 +86,11 @@ def roll_back(space: Workspace) -> Learning:
         return _apply(space, [Attempt(each, "", {}) for each in rounds], before)
 
 
+def has_to_forget(space: Workspace) -> bool:
+    """Whether a model in use has learnt from an answer that no longer stands."""
+    return bool(_taught_by_withdrawn_answers(space, space.store.record().history[-1].values()))
+
+
 def _taught_by_withdrawn_answers(space: Workspace, files: Iterable[str]) -> set[str]:
     taught = {file: space.store.taught(file) for file in files}
     with space.catalog.read() as db:

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from filelock import Timeout
 
-from photoclass_plugin.catalog import labels, roots
+from photoclass_plugin.catalog import labels, roots, training
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.export.exporter import Run
 from photoclass_plugin.export.xmp.files.delay import SidecarDelay
@@ -194,7 +194,7 @@ class _Daemon:
     def _learn(self) -> None:
         self._learn_at = time.monotonic() + LEARN_EVERY
         with self._space.catalog.read() as db:
-            counts = labels.counts(db)
+            counts = labels.counts(db), training.answers_stamp(db)
         # Waits until the counts have held still, so as not to change the queue under the owner.
         earlier, self._counts_seen = self._counts_seen, counts
         if counts == earlier != self._counts_learnt:

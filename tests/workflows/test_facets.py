@@ -82,6 +82,7 @@ def test_removing_takes_out_those_keywords_only(taught, patterns):
     ("config", "left", "new"),
     [
         ("[facets.print]\nclasses = ['dots', 'stripes']", "pattern", "print"),
+        ("[facets.Pattern]\nclasses = ['dots', 'stripes']", "pattern", "Pattern"),
         ("[facets.pattern]\nclasses = ['spots', 'stripes']", "pattern:dots", "spots"),
     ],
 )
@@ -94,7 +95,7 @@ def test_a_plain_edit_loses_nothing_and_says_so(taught, patterns, home, config, 
     assert (all_keywords(patterns), names(taught, "pattern:dots")) == (before, found)
     assert taught.status().left_over == [left]
 
-    now = "print:dots" if new == "print" else "pattern:spots"
+    now = f"{new}:dots" if left == "pattern" else "pattern:spots"
     taught.label(now, patterns["dots"][-1])
     taught.rename_facet(left, new)
     assert all_keywords(patterns) == replaced(before, left.split(":")[-1], new)

@@ -92,8 +92,9 @@ def test_what_is_learnt_depends_only_on_the_answers_that_stand(library, patterns
     assert library.learn().rounds[0].adopted
     assert looks(library, "text").count("writing") > 18
 
-    library.unlabel("kind", later)
+    assert "photoclass train" in library.unlabel("kind", later).notes[0]
     learn_unasked(library)
+    assert not library.unlabel("kind", later).notes
 
     assert (states(library), all_keywords(patterns)) == (expected, written)
     assert library.model_details()["learnt"] == bool(kept)
@@ -131,6 +132,26 @@ def test_a_new_facet_waits_until_the_user_has_finished(library, patterns, monkey
     assert looks(library, "pattern:none").count("writing") >= 20
     assert "photoclass|pattern|dots" in keywords(list(library.search("dots"))[-1].path)
     assert library.status().facets["pattern"].provisional
+
+
+def test_watch_learns_again_when_answers_change_and_their_counts_do_not(
+    library, patterns, monkeypatch
+):
+    teach_facet(library, patterns)
+    library.learn()
+    library.label("text", patterns["writing"][0])
+    monkeypatch.setattr(watching, "IDLE_AFTER", 0.1)
+    monkeypatch.setattr(watching, "LEARN_EVERY", 0.1)
+
+    def rounds(facet):
+        return [each for each in library.status().rounds if each["facet"] == facet]
+
+    with watching_in_a_thread(patterns[""]):
+        eventually(lambda: rounds("kind"))
+        with library._space.scan_lock():  # Spares the daemon the state in between.
+            dots, stripes = (library.ids([f"path:{patterns[k][0]}"]) for k in ("dots", "stripes"))
+            library.answer({"pattern:dots": stripes, "pattern:stripes": dots})
+        eventually(lambda: len(rounds("pattern")) == 2)
 
 
 def test_a_new_class_waits_too_and_takes_no_keyword_out(library, patterns):
