@@ -16,6 +16,7 @@ from photoclass_plugin.catalog.schema import (
     spot_checks,
     training_runs,
 )
+from photoclass_plugin.labels import ExportState
 from photoclass_plugin.records import SUBJECT, Facet, State
 from photoclass_plugin.vocabulary import vocabulary
 
@@ -52,7 +53,8 @@ def photos_exported_in(db: Db, ids: Collection[int]) -> list[int]:
     tagged = select(labels.c.photo_id).join(classes).where(labels.c.state == State.ACCEPTED)
     tagged = tagged.where(labels.c.class_id.in_(ids), classes.c.name != "")
     answered = select(answers.c.photo_id).where(answers.c.class_id.in_(ids))
-    return list(db.scalars(union(tagged, answered)))
+    unlisted = select(exports.c.photo_id).where(exports.c.state == ExportState.UNLISTED)
+    return list(db.scalars(union(tagged, answered, unlisted.where(exports.c.class_id.in_(ids)))))
 
 
 def is_used(db: Db, ids: Collection[int]) -> bool:

@@ -84,7 +84,9 @@ def _rename_labels(space: Workspace, change: Change) -> None:
     key, renamed = change.facet, change.renamed
 
     def force(_: int, photo: PhotoLabels) -> None:
-        photo.force([key, renamed.facet])  # The old name in a file is no answer.
+        photo.force([renamed.facet])  # The old name in a file is no answer.
+        if key != renamed.facet:  # Nor is it kept with the subjects that an upgrade holds back.
+            photo.exports[key] = ExportState.FORCED
 
     with space.catalog.write() as db:
         ids = own_facets.class_ids(db, key, change.class_name)

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from photoclass_plugin import Library, PhotoclassError
+from photoclass_plugin.catalog import labels
+from photoclass_plugin.labels import ExportState
 from tests.looking import add_keyword, edit, keywords, names, run
 from tests.workflows.test_learning import all_keywords, learn_unasked, looks
 
@@ -105,6 +107,22 @@ def test_nothing_is_learnt_from_a_doubtful_removal(taught, patterns):
     (again,) = taught.learn().rounds
     assert (again.answers, again.adopted, again.added, again.removed) == (10, False, 0, 0)
     assert not any(REX in keywords(photo) for photo in removed)
+    taught.rename_facet("subject:rex", "max")
+    assert removed.isdisjoint(each.path for each in taught.search("max"))
+    taught.remove_facet("subject:max")
+    assert not taught.scan().eventful and names(taught, "state:withheld") == []
+
+
+def test_a_rename_reaches_photos_whose_subjects_an_upgrade_holds_back(taught, patterns):
+    def hold(_, photo):
+        photo.exports["subject:"] = ExportState.HELD
+
+    ids = taught.ids("rex")
+    with taught._space.catalog.write() as db:
+        labels.revise(db, ids, hold)
+    taught.rename_facet("subject:rex", "max")
+    words = [word for _, word in all_keywords(patterns)]
+    assert (words.count(REX), words.count("photoclass|subject|max")) == (0, len(ids))
 
 
 def test_a_rename_keeps_answers_keywords_and_the_model(taught, patterns, home):
