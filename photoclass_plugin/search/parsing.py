@@ -32,6 +32,7 @@ FREE_TEXT_FIELDS = ("path", "like", "about")
 # A facet may have one of these names, and then the term is about that facet.
 UNRESERVED_FIELDS = ("subject", "suggested", "name", "tag", "type", "match", "not")
 TYPES = ("video", "image", "live")
+ORDER = re.compile(r"(path|taken|confidence)([+-])")
 MAX_TERMS = 200
 UNUSABLE = (
     "[\\0\\ud800-\\udc7f\\udd00-\\udfff]"  # The other surrogates stand for a name's stray bytes.
@@ -42,10 +43,11 @@ DAYS = {"d": 1, "w": 7, "m": 30, "y": 365}
 def parse(words: Iterable[str], facets: Sequence[Facet]) -> Query:
     typed = list(filter(str.strip, words))
     terms, tests = read_phrases(typed, facets), 0
-    query = Query(read_as=" ".join(terms) if terms != typed else "")
+    sought = (term for term in terms if not ORDER.fullmatch(term))
+    query = Query(read_as=" ".join(sought) if terms != typed else "")
     for word in terms:
         body = word.removesuffix(",")
-        if order := re.fullmatch(r"(path|taken|confidence)([+-])", body.lower()):
+        if order := ORDER.fullmatch(body.lower()):
             query.sort, query.descending = order[1], order[2] == "-"
         elif body.strip():
             tests += _add_term(query, body, facets)

@@ -8,8 +8,8 @@ import { moveAmongTiles, rove } from "./keys.js";
 import { status } from "./library.js";
 import { showEmpty, showFault, showNotes, warn } from "./notices.js";
 import { changesMade, settled } from "./outbox.js";
-import { go, here, link } from "./route.js";
-import { clearSelection, onSelectionKey, select } from "./selection.js";
+import { go, here, link, quoted } from "./route.js";
+import { clearSelection, hasSelection, onSelectionKey, select } from "./selection.js";
 import { renderTeaching } from "./teaching.js";
 import { revealIn, tileFor, withTags } from "./tiles.js";
 
@@ -60,7 +60,7 @@ class Results {
 export async function show(place, scroll) {
   const isSame = results && nameOf(results.place) === nameOf(place);
   const before = isSame ? results.photos : [];
-  const wanted = scroll ? before.length : 0;
+  const wanted = scroll || hasSelection() ? before.length : 0; // What is not found again is unticked.
   const mine = (results = new Results(place));
   if (!isSame) {
     clearSelection();
@@ -162,10 +162,15 @@ function renderHeading() {
 
 function renderEmpty({ q, only, folder, teach }) {
   const isFiltered = only.length > 0 || folder;
-  const why = isFiltered ? "The filters may leave too little." : "Help lists what you can search for.";
+  const [whole, name] = q.match(/(?<=^|\s)path:(?:"([^"*?\\/]+)"|([^\s",*?\\/]+))(?=\s|$)/i)?.filter(Boolean) ?? [];
+  const why = isFiltered ? "The filters may leave too little."
+    : name ? "path: takes a folder’s whole name." : "Help lists what you can search for.";
   showEmpty($("#browse-empty"), "search", "No photo matches", results.notes.length ? "" : why,
-    isFiltered && el("a", { class: "button", href: link({ view: "browse", q, teach }) }, "Clear the filters"));
+    isFiltered && el("a", { class: "button", href: link({ view: "browse", q, teach }) }, "Clear the filters"),
+    name && el("a", { class: "button", href: link({ ...here(), q: q.replace(whole, () => inNames(name)) }) }, `Names that hold “${name}”`));
 }
+
+const inNames = (text) => quoted(`path:*${text}*`);
 
 function renderFault({ q, teach }, error) {
   results.more = false;
@@ -173,8 +178,11 @@ function renderFault({ q, teach }, error) {
   for (const part of [list, $("#found"), $("#filters")]) fill(part);
   for (const part of $$("#browse-empty, #more")) part.hidden = true;
   renderActiveFilters();
-  showFault("browse", error, status.words && /^[^:"]+$/.test(q) &&
-    el("a", { href: link({ view: "browse", teach, q: `about:"${q}"` }) }, `Look for photos of “${q}”`));
+  const instead = (search, text) => [el("a", { href: link({ view: "browse", teach, q: search }) }, text), " "];
+  showFault("browse", error, /^[^:"]+$/.test(q) && [
+    status.words && instead(`about:"${q}"`, `Look for photos of “${q}”`),
+    instead(inNames(q), "Look in the names of folders and files"),
+  ]);
 }
 
 /** A ranking lists every photo, so there only those that are loaded are meant. */

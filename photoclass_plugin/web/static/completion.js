@@ -71,8 +71,9 @@ export function completeSubject(input, onChosen = () => {}) {
 export function typedSubject(input) {
   const fold = (name) => name.toLowerCase().replace(/[-_ ]/g, "");
   const typed = [/$/, /s$/, /es$/].map((plural) => fold(input.value).replace(plural, ""));
-  const named = (namesOf) => subjects().find((each) => namesOf(each).some((name) => typed.includes(fold(name))));
-  const word = (named((each) => [each.word]) ?? named((each) => each.synonyms))?.word ?? null;
+  const named = (form) => subjects().find(({ word }) => fold(word) === form) ??
+    subjects().find(({ synonyms }) => synonyms.some((name) => fold(name) === form));
+  const word = typed.map(named).find(Boolean)?.word ?? null; // As typed first: James is no jam.
   input.setCustomValidity(word ? "" : "Choose one of the subjects that are offered.");
   input.reportValidity();
   return word;

@@ -57,7 +57,7 @@ export function leave() {
 export function onKey(key, event) {
   if (moveAmongTiles(sheet.list, key)) return true;
   const tile = sheet.tiles.find((each) => each.node === focusedTile());
-  const choice = tile && choicesOf(facetNamed(tile.facet)).find((each) => each.key === key);
+  const choice = tile?.choices.find((each) => each.key === key);
   if (key === "c") event.repeat || sheet.confirm();
   else if (choice || (tile && key === "s")) tile.choose(choice?.name ?? SKIP);
   else return event.target.matches("select") && /^\S$/.test(key); // It would pick a class.
@@ -75,9 +75,9 @@ function chipFor([facet, name, count]) {
 
 function tileFor({ facet, photos }) {
   const [[photo, ...others], guess] = [photos, pile[1]];
-  const frame = thumbnail(photo);
+  const [frame, choices] = [thumbnail(photo), choicesOf(facetNamed(facet))];
   const select = el("select", { "aria-label": `${facet} of ${photo.name}` },
-    choicesOf(facetNamed(facet)).map(({ name }) => el("option", { value: name }, classText(name))),
+    choices.map(({ name }) => el("option", { value: name }, classText(name))),
     el("option", { value: SKIP }, "skip"));
   const node = el("li", { class: "tile", "data-id": photo.id },
     pictureButton(photo, photo.name, () => openPhoto(photo.id), {}, frame),
@@ -96,7 +96,7 @@ function tileFor({ facet, photos }) {
     speak(`${photo.name}: ${classText(name) || "skip"}`);
     renderSummary();
   };
-  const tile = { facet, photos, node, frame, choose };
+  const tile = { facet, photos, node, frame, choices, choose };
   mark(fixes.get(`${photo.id} ${facet}`) ?? guess);
   select.onchange = () => choose(select.value);
   return tile;

@@ -12,6 +12,7 @@ import { onStatus, onUpheaval, refreshStatus, status } from "./library.js";
 import { changesMade, redo, undo } from "./outbox.js";
 import * as queue from "./queue.js";
 import { go, here, link, onRoute, replace } from "./route.js";
+import { isStrayTyping, noteStrayKey } from "./slips.js";
 import * as statusView from "./status.js";
 import * as suggestions from "./suggestions.js";
 import * as viewer from "./viewer.js";
@@ -73,13 +74,24 @@ function onKey(event) {
     if (key !== "escape") return;
     event.target.closest(".view, #viewer").focus({ preventScroll: true });
   } else if (event.altKey || (command && key !== "z")) return;
-  else if (key === "u" || key === "z") event.repeat || (event.shiftKey ? redo : undo)();
+  else if (isStrayTyping(event)) noteStrayKey(event);
+  else if (key === "u" || command) event.repeat || (event.shiftKey ? redo : undo)();
   else if (key === "?") $("#help").showModal();
   else if (viewer.isOpen()) {
-    if (!viewer.onKey(key, event)) return;
-  } else if (key === "/") $(".view:not([hidden]) .search input")?.select();
-  else if (!current.onKey?.(key, event)) return;
+    if (!viewer.onKey(key, event)) return noteStrayKey(event);
+  } else if (key === "/") focusSearch();
+  else if (!current.onKey?.(key, event)) return noteStrayKey(event);
   event.preventDefault();
+}
+
+/** Some box must take what is typed next, or its letters would be taken for answers. */
+function focusSearch() {
+  const find = () => $(".view:not([hidden]) :is(.search input, #suggested-word)");
+  if (!find()) go({ view: "browse" });
+  const box = find();
+  if (box.closest(".folded")) $(".toggle", box.closest(".view")).setAttribute("aria-expanded", true);
+  box.focus();
+  box.select?.();
 }
 
 for (const form of $$("form.search")) {

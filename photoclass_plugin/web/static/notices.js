@@ -4,7 +4,10 @@ import { $, button, el, fill, icon, number } from "./dom.js";
 
 const SHOWN_MS = 7000;
 
-/** Replaces the last notice. A warning stays until it is closed. `action` is a button. */
+/**
+ * Replaces the last notice. A warning stays until it is closed. `action` is a button.
+ * Returns the way to close it.
+ */
 export function notify(text, { warning = false, action = null } = {}) {
   const close = () => notice.remove();
   const notice = el("div", { class: warning ? "notice warning" : "notice" },
@@ -13,6 +16,7 @@ export function notify(text, { warning = false, action = null } = {}) {
   $(warning ? "#notices .warning" : "#notices .notice:not(.warning)")?.remove();
   $("#notices").append(notice);
   if (!warning) setTimeout(close, action ? 2 * SHOWN_MS : SHOWN_MS);
+  return close;
 }
 
 export const warn = (text) => text && notify(text, { warning: true });

@@ -14,6 +14,7 @@ let undone = [];
 let unsaved = 0;
 let isStuck = false;
 let last = Promise.resolve();
+let closeOffer = null; // A notice's button is about one step, and goes with the next.
 
 export let changesMade = 0;
 export const canSave = () => !isStuck && !isLost && unsaved < MOST_UNSAVED;
@@ -41,7 +42,12 @@ export async function answer(photos, what, { restore, told } = {}) {
       { told: (count) => `Labelled ${counted(count, "copy", "copies")}.` });
     reportUpheaval();
   };
-  if (text) notify(text, { action: copies > 0 && button("Label those too", alsoCopies) });
+  if (copies) offer(text, "Label those too", alsoCopies);
+  else if (text) notify(text);
+}
+
+function offer(text, name, act) {
+  closeOffer = notify(text, { action: button(name, act) });
 }
 
 /**
@@ -65,6 +71,7 @@ export function send(path, request, what, restore = () => false) {
 
 /** Also for steps that the server never hears of, such as a skip. */
 export function remember(entry) {
+  closeOffer?.();
   history.push(entry);
   undone = [];
   render();
@@ -73,6 +80,7 @@ export function remember(entry) {
 export async function undo() {
   const entry = history.pop();
   if (!entry) return;
+  closeOffer?.();
   const restored = entry.restore();
   if (entry.key) undone.push(entry);
   render();
@@ -80,8 +88,9 @@ export async function undo() {
   const withdraw = () => (entry.dropped ? {} : deliver("undo", request, `undoing ${entry.what}`));
   const reply = entry.key ? await enqueue(withdraw) : {};
   if (reply) {
-    notify([`Undone: ${entry.what}.`, ...(reply.notes ?? [])].join(" "),
-      { action: entry === undone.at(-1) && button("Redo", redo) });
+    const text = [`Undone: ${entry.what}.`, ...(reply.notes ?? [])].join(" ");
+    if (entry === undone.at(-1)) offer(text, "Redo", redo);
+    else notify(text);
   }
   if (!restored || !reply || reply.notes?.length) reportUpheaval();
 }

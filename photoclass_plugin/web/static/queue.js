@@ -19,6 +19,7 @@ const COMPANIONS_SHOWN = 4;
 const gate = new Gate($("#question"));
 let questions = null;
 let onStage = null;
+let choices = []; // As the buttons show them. Another tab may have changed the classes since.
 let skipped = [];
 
 /** Loading the same search again leaves the photo on screen, unless it has been answered by now. */
@@ -49,7 +50,7 @@ export function leave() {
 export function onKey(key, event) {
   const question = questions.current;
   if (!question || event.repeat) return false;
-  const choice = choicesOf(facetNamed(question.facet)).find((each) => each.key === key);
+  const choice = choices.find((each) => each.key === key);
   if (choice) give(choice.name);
   else if (key === "s") skip();
   else if (key === "e" && question.isCheck) give(null);
@@ -120,7 +121,8 @@ function renderQuestion({ facet, photos: [photo, ...others], reason, isCheck }) 
   $("#question").classList.toggle("check", Boolean(isCheck));
   $("#either").hidden = !isCheck;
   $("#question-meaning").textContent = meaningOf(facet) ?? "";
-  fill($("#choices"), choicesOf(facetNamed(facet)).map((choice) => choiceButton(choice, facet, label)));
+  choices = choicesOf(facetNamed(facet));
+  fill($("#choices"), choices.map((choice) => choiceButton(choice, facet, label)));
   gate.openAfter(largeFrame(photo).loaded);
   speak(`${isCheck ? "Spot check. " : ""}${photo.name}. ${facet}: ${classText(label.class)}? ${reason}`);
 }

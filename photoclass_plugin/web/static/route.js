@@ -35,8 +35,9 @@ function arrive(again = false) {
 
 /** Goes there, or loads the view again if that is where we are. */
 export function go(place) {
-  if (link(place) === link(here())) arrive(true);
-  else location.hash = link(place);
+  const again = link(place) === link(here());
+  if (!again) history.pushState(null, "", link(place));
+  arrive(again);
 }
 
 /** Changes the address without a step for Back. */

@@ -10,6 +10,8 @@ import { here } from "./route.js";
 const selected = new Set();
 let anchor = null; // The box that a range starts from.
 
+export const hasSelection = () => selected.size > 0;
+
 const idOf = (box) => Number(box.closest(".tile").dataset.id);
 const boxes = () => $$(".view:not([hidden]) .tick input");
 

@@ -5,6 +5,7 @@ import { canSave, onSavingChange } from "./outbox.js";
 
 const LOOK_MS = 350; // Longer than a double tap, and shorter than a look and a decision.
 const NEAR = 30;
+const TYPING_MS = 600; // Longer than the gap between two letters of a word.
 
 /** Dims the `data-answer` controls in a part of the page until its pictures have been seen. */
 export class Gate {
@@ -41,6 +42,15 @@ export class Gate {
   render() {
     for (const control of $$("[data-answer]", this.#root)) dim(control, !this.isOpen);
   }
+}
+
+let strayAt = -Infinity;
+
+/** After a letter that means nothing here, the next keys are words meant for some box, and no commands. */
+export const isStrayTyping = (event) => event.key.length === 1 && event.timeStamp - strayAt < TYPING_MS;
+
+export function noteStrayKey(event) {
+  if (!event.repeat && (/^[\p{L}/]$/u.test(event.key) || isStrayTyping(event))) strayAt = event.timeStamp;
 }
 
 let last = { timeStamp: -Infinity };

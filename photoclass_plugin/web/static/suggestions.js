@@ -69,7 +69,7 @@ const isYes = (tile) => tile.label?.startsWith(SUBJECT);
 function tileFor(photo) {
   const [frame, sign, subject] = [thumbnail(photo), el("span", { class: "sign" }), word];
   const flip = () => tile.label && mark(!isYes(tile));
-  const picture = pictureButton(photo, `${photo.name} shows ${word}`, flip, { "data-repeats": true }, frame, sign);
+  const picture = pictureButton(photo, `${photo.name} shows ${word}`, flip, {}, frame, sign);
   const node = el("li", { class: "tile", "data-id": photo.id }, picture,
     button(icon("search"), () => openPhoto(photo.id), { class: "corner alike", title: "Enlarge", "aria-label": `Enlarge ${photo.name}` }));
   /** `yes` is null for a photo that cannot be shown. */
