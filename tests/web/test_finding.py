@@ -107,6 +107,12 @@ def test_filters_narrow_every_alternative_and_the_finds_can_be_taken_out(
     expect(page.locator("#browse-notes")).to_have_text("Search by words is off.")
     search(page, "path:Home")
     found(page, "1 photo")
+    for partial, remedy in (("path:Holi", "Names that hold"), ("Holidays", "Look in the names")):
+        search(page, partial)
+        page.get_by_role("link", name=remedy).click()
+        found(page, "3 photos")
+    search(page, "indoor or outdoor")
+    expect(page.locator("#browse-notes")).to_have_text("Searching for: indoor,outdoor")
 
     search(page, "indoor, outdoor")
     narrow(page, "2023 3")
@@ -166,6 +172,14 @@ def test_a_long_list_keeps_its_place_its_selection_and_its_next(library, stock, 
         page.go_back()
         page.wait_for_function("(wanted) => scrollY === wanted", arg=scrolled)
 
+    press(page, "Select all")
+    expect(page.locator("#selected")).to_have_text("129 selected")
+    page.evaluate("scrollTo(0, 0)")
+    press(page, "Undo")  # The list is loaded again.
+    found(page, "130 photos")
+    press(page, "Label…")
+    expect(page.locator("#labelling-title")).to_have_text("Label 129 photos")
+
 
 def test_similar_photos_start_a_new_selection_and_end_with_the_next_search(
     library, stock, visit, home
@@ -203,3 +217,15 @@ def test_only_files_as_they_were_catalogued_are_served(library, stock, client, t
     with zipfile.ZipFile(BytesIO(client.request("api/downloads/k/files").data)) as archive:
         assert archive.namelist() == ["outdoor-0.jpg", "LEFT OUT.txt"]
         assert archive.read("LEFT OUT.txt").count(b".jpg: ") == 3
+
+
+def test_browse_offers_what_arrived_and_moves_no_tile(stock, visit):
+    stock(outdoor=1)
+    page = visit("browse?teach=scene:indoor")
+    found(page, "1 photo")
+    stock(indoor=1)
+    press(page, "Learn now")
+    expect(page.locator("#browse-notes")).to_contain_text("By now the search finds 2 photos.")
+    found(page, "1 photo")
+    press(page, "Show them")
+    found(page, "2 photos")

@@ -180,6 +180,66 @@ def test_typing_on_is_no_command_and_an_undo_can_be_redone(library, stock, visit
     assert keywords(photo) == [INDOOR]
 
 
+def test_a_search_typed_where_there_is_no_box_answers_nothing(library, stock, guess, visit):
+    stock(unsure=3)
+    guess("dog", {"unsure-0": 0.6})
+    page = visit("queue", viewport={"width": 600, "height": 700})
+    first = answer(page, "1")
+    on_stage(page)
+    page.keyboard.press("z")
+    page.evaluate("""[..."august 2"].forEach((key) =>
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })))""")
+    page.wait_for_timeout(700)
+    page.keyboard.type("/2")
+    expect(page.locator("#view-queue .search input")).to_have_value("2")
+
+    visit("suggestions")
+    page.locator("#suggested .picture").dblclick()
+    expect(page.get_by_role("button", name="Refuse 1")).to_be_enabled()
+    page.keyboard.type("/cat")
+    visit("facets")
+    page.keyboard.type("/sun")
+    expect(page.locator("#view-browse .search input")).to_have_value("sun")
+    saved(page)
+    assert confirmed(library) == [first] and names(library, "suggested:dog") == ["unsure-0.jpg"]
+
+
+def test_a_key_means_the_class_on_its_button(stock, visit):
+    folder = stock(unsure=1)
+    page = visit("queue")
+    on_stage(page)
+
+    def reorder(route):  # As removing one of the owner's classes in another tab does.
+        status = route.fetch().json()
+        for facet in status["facets"]:
+            facet["classes"].reverse()
+        route.fulfill(json=status | {"review": 7})
+
+    page.route("**/api/status", reorder)
+    expect(page.locator("#queue-size")).to_have_text("7")
+    page.unroute_all(behavior="wait")
+    answer(page, "1")
+    saved(page)
+    assert keywords(folder / "unsure-0.jpg") == [INDOOR]
+
+    press(page, "Undo")
+    expect(notices(page)).to_contain_text("Redo")
+    answer(page, "s")
+    assert notices(page).inner_text() == ""
+
+
+def test_a_typed_subject_is_not_taken_for_a_plural(library, stock, guess, visit):
+    stock(outdoor=2)
+    guess("car", {"outdoor-0": 0.9})
+    library.add_subject("Cares")
+    page = visit("browse")
+    tick(page, "outdoor-1.jpg")
+    page.keyboard.type("lCares")
+    expect(page.get_by_role("button", name="Add", exact=True)).to_be_enabled()
+    page.keyboard.press("Enter")
+    expect(notices(page)).to_contain_text("Labelled 1 photo as Cares.")
+
+
 def test_the_viewer_makes_one_undo_step_and_leaves_undo_and_warnings_in_reach(
     library, stock, visit, client
 ):

@@ -1,7 +1,7 @@
 // Browsing: the photos of a search, loaded as the page is scrolled.
 
 import { ask, latestOnly } from "./api.js";
-import { $, $$, counted, el, fill, number } from "./dom.js";
+import { $, $$, button, counted, el, fill, number } from "./dom.js";
 import { showEmptyLibrary } from "./emptiness.js";
 import { renderActiveFilters, renderFilters } from "./filters.js";
 import { moveAmongTiles, rove } from "./keys.js";
@@ -60,7 +60,7 @@ class Results {
 export async function show(place, scroll) {
   const isSame = results && nameOf(results.place) === nameOf(place);
   const before = isSame ? results.photos : [];
-  const wanted = scroll || hasSelection() ? before.length : 0; // What is not found again is unticked.
+  const wanted = scroll || hasSelection() ? before.length : 0;
   const mine = (results = new Results(place));
   if (!isSame) {
     clearSelection();
@@ -77,7 +77,7 @@ export async function show(place, scroll) {
     if (mine !== results) return;
     if (!isSame) clearSelection(); // The old tiles could be ticked until now.
     render();
-    select(before.map(({ id }) => id).filter((id) => !mine.ids.has(id)), false);
+    untickLeavers(mine, before);
     loadCounts(place);
     while (mine === results && mine.more && document.body.offsetHeight < scroll + innerHeight) {
       await loadMore(mine.photos.length);
@@ -87,13 +87,27 @@ export async function show(place, scroll) {
   }
 }
 
+/** A photo that is no longer among those loaded may have left the search, or only moved down. */
+async function untickLeavers(mine, before) {
+  const missing = before.map(({ id }) => id).filter((id) => !mine.ids.has(id));
+  if (!missing.length || !hasSelection()) return;
+  const request = { ...searchOf(mine.place), newest: Number.MAX_SAFE_INTEGER };
+  const found = new Set(mine.more && !mine.ranked ? await ask("ids", request).then(({ ids }) => ids, () => []) : []);
+  if (mine === results) select(missing.filter((id) => !found.has(id)), false);
+}
+
 /** The labels change, and the tiles and the selection stay. */
 export async function keepUp(place) {
   const ids = results.photos.slice(-LARGEST_PAGE).map(({ id }) => id);
   const { photos } = await ask("labels", { ids }).catch(() => ({ photos: [] }));
   for (const photo of photos) if (tiles.has(keyOf(photo))) withTags(tiles.get(keyOf(photo)), photo);
-  if (results.photos.length) askCounts("counts", searchOf(place)).then(takeFilters, () => {});
-  else show(place, 0);
+  if (!results.photos.length) return show(place, 0);
+  const found = await askCounts("counts", searchOf(place)).catch(() => null);
+  if (!found) return;
+  takeFilters(found);
+  if (found.total === counts?.total) return;
+  fill($("#browse-notes"), el("p", { class: "note" }, `By now the search finds ${counted(found.total, "photo")}. `,
+    button("Show them", () => go(here()), { class: "plain" })));
 }
 
 export const isBare = () => !results.photos.length;

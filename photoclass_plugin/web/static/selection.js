@@ -43,8 +43,10 @@ export function clearSelection() {
 
 export function onSelectionKey(key) {
   if (key === "x") focusedTile()?.querySelector("input")?.click();
-  else if (key === "l" && selected.size) $("#label-selected").click();
-  else if (key === "escape") clearSelection();
+  else if (key === "l" && selected.size) {
+    $("#label-selected").click();
+    $("#labelling input").focus(); // A subject's name is likely to follow.
+  } else if (key === "escape") clearSelection();
   else return false;
   return true;
 }
