@@ -76,6 +76,7 @@ def site(library, tmp_path, monkeypatch):
     monkeypatch.setattr(syncing, "SETTLE", 0.01)
     monkeypatch.setattr(target, "PAUSE", 0.005)
     monkeypatch.setattr(server, "SCAN_EVERY", 0.5)
+    monkeypatch.setattr(server, "NO_JOB_WAIT", 0.1)
     top = tmp_path.resolve()
     (top / "store/upload").mkdir(parents=True)
     (top / "store/upload/.immich").touch()

@@ -69,6 +69,15 @@ class _Found(_Message):
     assets: _Page
 
 
+class _Tagged(_Message):
+    count: int
+
+
+class _Outcome(_Message):
+    id: str
+    success: bool
+
+
 class _Key(_Message):
     permissions: list[str]
 
@@ -140,12 +149,20 @@ class Client:
         tags = self._call(list[RemoteTag], "PUT", "/tags", {"tags": sorted(values)})
         return {tag.value: tag.id for tag in tags}
 
-    def tag(self, tag_ids: list[str], asset_ids: list[str]) -> None:
-        """Unlike the route for one tag, this one refuses a partner's assets."""
-        self._send("PUT", "/tags/assets", {"tagIds": tag_ids, "assetIds": asset_ids})
+    def tag(self, tag_ids: list[str], asset_ids: list[str]) -> set[str]:
+        """Returns the assets that it surely changed. Immich gives only a count.
 
-    def untag(self, tag_id: str, asset_ids: list[str]) -> None:
-        self._send("DELETE", f"/tags/{tag_id}/assets", {"ids": asset_ids})
+        Unlike the route for one tag, this one refuses a partner's assets.
+        """
+        done = self._call(
+            _Tagged, "PUT", "/tags/assets", {"tagIds": tag_ids, "assetIds": asset_ids}
+        )
+        return set(asset_ids if done.count > len(tag_ids) * (len(asset_ids) - 1) else ())
+
+    def untag(self, tag_id: str, asset_ids: list[str]) -> set[str]:
+        """Returns the assets that it changed."""
+        done = self._call(list[_Outcome], "DELETE", f"/tags/{tag_id}/assets", {"ids": asset_ids})
+        return {each.id for each in done if each.success}
 
     def refresh(self, asset_ids: list[str]) -> None:
         """Has Immich read the files again, with the sidecars that it knows of."""
@@ -172,6 +189,8 @@ class Client:
             raise ImmichError(f"Immich at {self.url} did not answer in time") from None
         except httpx2.HTTPError as error:
             cause = self._without_key(str(error)).rpartition("] ")[2]
+            if "WRONG_VERSION_NUMBER" in str(error):
+                cause = "it does not speak HTTPS. Try the address with http://"
             raise ImmichError(f"Immich at {self.url} cannot be reached: {cause}") from None
         if not reply.is_success:
             raise ImmichError(self._refusal(reply), reply.status_code)

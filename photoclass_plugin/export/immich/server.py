@@ -9,9 +9,10 @@ from typing import Any
 
 from photoclass_plugin.catalog.assets import Asset
 from photoclass_plugin.export.immich.client import Client, User
-from photoclass_plugin.export.immich.syncing import Sync
+from photoclass_plugin.export.immich.syncing import OVERDUE, Sync
 
 SCAN_EVERY = 20.0
+NO_JOB_WAIT = 10.0
 
 
 @dataclass
@@ -58,20 +59,23 @@ class Server:
         # Asked anew each time, as the user may delete a tag.
         ids = self.client.create_tags(set().union(*tagging)) if tagging else {}
         for values, some in tagging.items():
-            self.client.tag([ids[v] for v in values if v in ids], [asset.id for asset in some])
-            _note_receipt(some)
+            tag_ids = [ids[value] for value in values if value in ids]
+            _note_receipt(some, self.client.tag(tag_ids, [asset.id for asset in some]))
         for tag_id, some in untagging.items():
-            self.client.untag(tag_id, [asset.id for asset in some])
-            _note_receipt(some)
+            _note_receipt(some, self.client.untag(tag_id, [asset.id for asset in some]))
         if refreshing:
-            self.client.refresh([asset.id for asset in refreshing])
-            _note_receipt(refreshing)
+            self.client.refresh(asset_ids := [asset.id for asset in refreshing])
+            _note_receipt(refreshing, set(asset_ids))
 
 
 def is_scanning(state: dict[str, Any]) -> bool:
     return 0 <= time.time() - state.get("scanned", 0) < SCAN_EVERY
 
 
-def _note_receipt(some: Iterable[Asset]) -> None:
+def _note_receipt(some: Iterable[Asset], changed: set[str]) -> None:
+    """Where a late job or the user got in first, Immich starts no job, and none is waited for."""
+    soon_overdue = time.time() - OVERDUE + NO_JOB_WAIT
     for asset in some:
-        asset.sent = asset.sent and asset.sent._replace(received=True)
+        if sent := asset.sent:
+            since = sent.time if asset.id in changed else soon_overdue
+            asset.sent = sent._replace(received=True, time=since)
