@@ -15,8 +15,8 @@ services:
         bind:
           create_host_path: false
       - ${UPLOAD_LOCATION}:/data:ro
-      # One line for each external library. Add :ro unless Immich has it read-only, in which case
-      # photoclass writes the sidecars.
+      # One line for each external library. Add :ro only where Immich writes all the sidecars: see
+      # "Who writes" in docs/hosts.md.
       # - /mnt/photos:/mnt/photos
       - /etc/localtime:/etc/localtime:ro
     ports:

@@ -128,6 +128,10 @@ def libraries(db: Db, owner: str, folder: str) -> list[str]:
     return list(db.scalars(query.distinct()))
 
 
+def any_listed(db: Db) -> bool:
+    return db.scalar(select(immich_assets.c.id).limit(1)) is not None
+
+
 def any_read_only(db: Db, library: str | None) -> bool:
     reverts = exists().where(_c.library == library, _c.writer == Writer.READ_ONLY)
     return bool(library and db.scalar(select(reverts)))

@@ -5,8 +5,9 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from filelock import Timeout
 
-from photoclass_plugin.catalog import contents, journal
+from photoclass_plugin.catalog import assets, contents, journal
 from photoclass_plugin.export.exporter import Exporter, Run, Target
+from photoclass_plugin.export.immich.writers import Writers, in_stores
 from photoclass_plugin.export.keywords import Keywords
 from photoclass_plugin.export.restricted import Restricted
 from photoclass_plugin.export.xmp.editor import Editor
@@ -26,6 +27,8 @@ def exporting(space: Workspace, run: Run, delay: SidecarDelay | None = None) -> 
         targets: list[Target] = [xmp if config.xmp else Restricted(catalog, xmp, run, None)]
         if config.immich.url:
             targets = _with_immich(space, config.immich.url, xmp, opened)
+        elif config.xmp and _was_connected(space):
+            targets = [Restricted(catalog, xmp, run, in_stores)]
         yield (exporter := Exporter(catalog, targets, run, space.progress))
         exporter.finish()
     if run.preview:
@@ -54,11 +57,15 @@ def sync_immich(
     return run.report
 
 
+def _was_connected(space: Workspace) -> bool:
+    with space.catalog.read() as db:
+        return assets.any_listed(db)
+
+
 def _with_immich(space: Workspace, url: str, xmp: XmpTarget, opened: ExitStack) -> list[Target]:
     from photoclass_plugin.export.immich.client import Client
     from photoclass_plugin.export.immich.key import read_key
     from photoclass_plugin.export.immich.target import ImmichTarget
-    from photoclass_plugin.export.immich.writers import Writers
 
     catalog, run, writers = xmp.catalog, xmp.run, Writers(xmp.config)
     ours = Restricted(catalog, xmp, run, writers.left_to_immich if xmp.config.xmp else None)

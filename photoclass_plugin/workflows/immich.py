@@ -70,6 +70,8 @@ def _credentials(space: Workspace, address: str | None, key: str | None) -> tupl
         url = check_address(address) if address else saved
     if not url:
         raise PhotoclassError("Name the server: photoclass immich http://localhost:2283 FOLDER")
+    if key is None and not saved:
+        raise PhotoclassError("Immich needs its key. Make one there: Account Settings > API Keys")
     if key is None and url != saved:
         raise PhotoclassError("A new address needs its key: the saved one is sent nowhere else.")
     return url, read_key(space.home.immich_key) if key is None else check_key(key)
@@ -80,7 +82,7 @@ def _find_paths(
 ) -> dict[str, Path]:
     """Remembers the folders too. Of Immich's store, only this user's part."""
     with space.catalog.write() as db:
-        tops = sorted({*named, *roots.known(db)})
+        tops = sorted({*named, *(before := roots.known(db))})
         stores = [top for top in named if os.path.exists(Path(top, "upload", STORE_MARK))]
         parts = {part: top for top in stores for part in _own_parts(top, server.user)}
         for part in parts:
@@ -97,13 +99,26 @@ def _find_paths(
         return assets.live(space.catalog, server.user.id)
 
     known = space.config.immich.paths
-    paths = match_folders(_samples(space, walks), mine(), size_of, known)
+    paths = match_folders(_samples(space, walks), mine(), size_of, known, tuple(named))
     for top in stores:
         if not Mounts(paths).holding(top) and USUAL_STORE not in paths:
             paths[USUAL_STORE] = Path(top)
             found.notes.append(
                 f"No upload shows where Immich sees {Path(top)}: {USUAL_STORE} is assumed."
             )
+    matched = [ours for _, ours in Mounts(paths).pairs]
+    found.notes += [
+        f"Immich lists no file of yours in {Path(top)}, so its photos only get sidecars. Once it is"
+        " in a library there and has been scanned, run `photoclass immich` again."
+        for top in others
+        if not any(ours.startswith(top) or top.startswith(ours) for ours in matched)
+    ]
+    found.notes += [
+        f"{Path(top)} was scanned before, with every user's uploads. `photoclass forget` on it"
+        " leaves only yours."
+        for top in stores
+        if top in before
+    ]
     return paths
 
 
@@ -133,7 +148,7 @@ def _count(space: Workspace, server: Server, mounts: Mounts, found: Connection) 
     found.paths = {theirs: (Path(ours), 0) for theirs, ours in mounts.pairs}
     missing, example, external = 0, "", False
     for asset in assets.live(space.catalog, server.user.id):
-        here = next(filter(os.path.exists, mounts.from_immich(asset.path)), None)
+        here = mounts.file_of(asset.path)
         if here and (pair := mounts.holding(here)):
             ours, count = found.paths[pair[0]]
             found.paths[pair[0]], external = (ours, count + 1), external or bool(asset.library)

@@ -90,6 +90,34 @@ def test_hidden_tags_and_unmatched_paths_are_problems(site):
     assert "/elsewhere/a.jpg" in paths and "Features > Tags" in preference
 
 
+def test_naming_a_folder_again_follows_its_new_mount_point(site, home):
+    asset = site.external("outdoor")
+    site.connect()
+    backup = shutil.copytree(site.top / "photos", site.top / "backup")
+    assert f"no file of yours in {backup}" in site.library.connect_immich(folders=backup).notes[0]
+    moved = (site.top / "photos").rename(site.top / "volume2")
+    asset.file = moved / "rw/0.jpg"
+    assert site.library.connect_immich().problems  # Offline is no reason to take the backup.
+    assert saved_paths(home)["/mnt/media"] == str(site.top / "photos")
+    shutil.rmtree(backup)
+    assert not site.library.connect_immich(folders=moved).problems
+    assert saved_paths(home)["/mnt/media"] == str(moved)
+
+
+def test_the_first_upload_corrects_an_assumed_store(site, home):
+    site.connect()
+    asset = site.upload("outdoor")
+    asset.path = asset.path.replace("/data", "/usr/src/app/upload")
+    site.start()
+    assert saved_paths(home) == {"/usr/src/app/upload": str(site.top / "store")}
+    assert "photoclass/scene/outdoor" in asset.tags
+
+
+def test_https_to_a_plain_server_says_so(site):
+    with pytest.raises(PhotoclassError, match="with http://"):
+        site.library.connect_immich(site.immich.url.replace("http", "https"), KEY)
+
+
 def test_copies_and_repeated_names_do_not_mislead_the_matching(site, home):
     for folder in ("2023", "2024"):
         for number in range(2):

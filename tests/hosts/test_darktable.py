@@ -220,3 +220,8 @@ def test_installing_twice_and_removing_leave_luarc_as_it_was(library, tmp_path):
     assert luarc.read_bytes().count(b"photoclass.lua") == 1 and "@" not in script.read_text()
     library.install_darktable(tmp_path, remove=True)
     assert luarc.read_bytes() == before and not script.exists()
+
+
+def test_removing_from_the_wrong_folder_is_no_success(library, tmp_path):
+    with pytest.raises(PhotoclassError, match="not installed"):
+        library.install_darktable(tmp_path, remove=True)

@@ -435,6 +435,45 @@ def test_taking_immich_out_of_the_config_confirms_nothing(site, configure):
     assert labels(site.library, asset.file)["scene"] == ("outdoor", "accepted")
 
 
+def test_the_store_stays_unwritten_after_disconnecting(site, configure):
+    site.upload("outdoor")
+    site.start()
+    configure()
+    site.upload("indoor")
+    outside = site.external("indoor")
+    site.immich.settle()
+    before = snapshot(site.top / "store")
+    assert site.scan().written == 1 and sidecar(outside.file).exists()
+    assert snapshot(site.top / "store") == before
+
+
+def test_a_store_that_was_scanned_before_connecting(site):
+    asset = site.upload("outdoor", embedded=("Mine",))
+    site.library.scan(site.top / "store")
+    assert "every user's uploads" in " ".join(site.connect().notes)
+    site.library.forget(site.top / "store")
+    site.scan()
+    site.library.label("scene:indoor", asset.file)
+    assert asset.tags == {"Mine", MARKER, INDOOR}
+    assert not site.library.undo(everything=True, apply=True).failed
+    assert asset.tags == {"Mine"} and "photoclass" not in sidecar(asset.file).read_text()
+
+
+@pytest.mark.parametrize("method", ["PUT", "DELETE"])
+def test_a_change_that_a_late_job_has_made_is_not_waited_for(site, monkeypatch, method):
+    asset = site.upload("outdoor")
+    site.start()
+
+    def late_job(verb, path, body):
+        if verb == method and path.endswith("/assets"):
+            asset.tags = asset.tags | {INDOOR} if verb == "PUT" else asset.tags - {OUTDOOR}
+
+    monkeypatch.setattr(target, "PATIENCE", 5)
+    site.immich.interfere = late_job
+    assert not site.library.label("scene:indoor", asset.file).failed
+    assert ours(asset) == {INDOOR}
+
+
 @contextmanager
 def watching(library):
     stop, reports = threading.Event(), []

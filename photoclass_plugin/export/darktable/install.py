@@ -36,21 +36,26 @@ def install(folder: Path, command: Sequence[str], environment: Mapping[str, str]
 
 
 def remove(folder: Path) -> Path:
-    _load_first(folder, b"")
+    if not (_load_first(folder, b"") or (folder / SCRIPT).exists()):
+        raise PhotoclassError(f"{folder}: the script is not installed there.")
     for name in (SCRIPT, "photoclass.log"):
         (folder / name).unlink(missing_ok=True)
     return folder / SCRIPT
 
 
-def _load_first(folder: Path, loader: bytes) -> None:
-    """Before the script manager, which is slow enough to miss an import at start-up."""
+def _load_first(folder: Path, loader: bytes) -> bool:
+    """Returns whether luarc has changed.
+
+    We go before the script manager, which is slow enough to miss an import at start-up.
+    """
     luarc = (folder / "luarc").resolve()
     old = luarc.read_bytes() if luarc.exists() else b""
     lines = old.removeprefix(b"\xef\xbb\xbf").splitlines(keepends=True)
     others = [line for line in lines if line.strip() != LOADER.strip()]
-    if (len(lines) - len(others)) != bool(loader):
+    if changes := len(lines) - len(others) != bool(loader):
         with replacing(luarc) as draft:
             draft.write(loader + b"".join(others))
+    return changes
 
 
 def _shell_line(command: Sequence[str], environment: Mapping[str, str], exchange: str) -> str:

@@ -19,11 +19,13 @@ def match_folders(
     assets: Iterable[Asset],
     size_of: Callable[[Asset], int | None],
     known: Mapping[str, Path],
+    named: tuple[str, ...],
 ) -> dict[str, Path]:
     """Adds to the `known` pairs. `samples` are some files of each folder, each after its root.
 
     Cameras repeat their names, and people copy photos. So the pair of folders that explains the
-    most files comes first, and no file is explained twice.
+    most files comes first, and no file is explained twice. A known pair that explains none of them
+    gives way to one in a `named` folder, as after a mount point has changed.
     """
     by_name = defaultdict(list)
     for root, file in samples:
@@ -40,12 +42,17 @@ def match_folders(
         unexplained = (
             (asset, file)
             for asset, file in evidence[theirs, ours]
-            if mounts.to_immich(file) not in listed
-            and not any(map(os.path.exists, mounts.from_immich(asset.path)))
+            if mounts.to_immich(file) not in listed and not mounts.file_of(asset.path)
         )
         checked = list(islice(unexplained, CHECKED))
         alike = [size_of(asset) == os.path.getsize(file) for asset, file in checked]
-        if theirs not in paths and 2 * sum(alike) > len(alike):
+        if 2 * sum(alike) <= len(alike):
+            continue
+        rivals = {at for at in known if at.rstrip("/") == theirs or known[at] == Path(ours)}
+        is_new = not any(mounts.file_of(asset.path) for asset, _ in evidence[theirs, ours])
+        if is_new and as_folder(ours).startswith(named):
+            paths = {at: to for at, to in paths.items() if at not in rivals or to != known[at]}
+        if theirs not in paths:
             paths[theirs] = Path(ours)
             mounts = Mounts(paths)
     return paths

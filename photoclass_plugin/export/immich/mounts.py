@@ -36,6 +36,10 @@ class Mounts:
                 return list(dict.fromkeys((ours + rest, ours + unicodedata.normalize("NFD", rest))))
         return []
 
+    def file_of(self, path: str) -> str | None:
+        """Our file for Immich's path, if it is there."""
+        return next(filter(os.path.exists, self.from_immich(path)), None)
+
     def holding(self, path: str) -> tuple[str, str] | None:
         """Immich's folder and ours."""
         around = (pair for pair in self.pairs if path.startswith(pair[1]))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -92,6 +92,12 @@ class Writers:
             sidecars.uses_short_name(place.path)
             and photos.count(db, photos.with_stem_of(place.photo), photos.ON_DISK) > 1
         )
+
+
+def in_stores(db: Db, some: Collection[photos.Photo]) -> set[int]:
+    """What stays Immich's to write once it has left the config."""
+    stores = set(filter(_in_store, {photo.folder for photo in some}))
+    return {photo.id for photo in some if photo.folder in stores}
 
 
 def _in_store(folder: str) -> bool:
