@@ -272,7 +272,7 @@ class Library:
         return workflows.answer.answer(self._space, ids_by_label, exact)
 
     def spot_check(self, photo_id: int, facet: str, class_name: str | None) -> Receipt:
-        """Counts towards the measured error, and answers. None is "either is fine"."""
+        """Counts towards the measured error, and is an exact answer. None is "either is fine"."""
         return workflows.answer.spot_check(self._space, (photo_id, facet), class_name)
 
     def withdraw(self, receipt: Receipt) -> Report:

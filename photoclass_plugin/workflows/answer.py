@@ -89,7 +89,7 @@ def spot_check(space: Workspace, checked: Asked, class_name: str | None) -> Rece
     with space.catalog.write() as db:
         spot_checks.record(db, models, checked, name)
     follow_spot_checks(space, models)
-    receipt = answer(space, {text: [checked[0]]} if name else {})
+    receipt = answer(space, {text: [checked[0]]} if name else {}, exact=True)
     receipt.spot_check = checked
     return receipt
 

@@ -300,3 +300,13 @@ def test_with_the_server_down_no_more_answers_are_taken(library, stock, visit):
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
     expect(page.locator("#lost")).to_contain_text("photoclass does not answer")
     expect(page.locator(".choice").first).to_be_disabled()
+
+
+def test_a_spot_check_changes_no_copy_unasked(library, stock, visit):
+    shutil.copy(put(stock.folder / "one.jpg", "outdoor"), stock.folder / "two.jpg")
+    stock()
+    page = visit("queue")
+    press(page, "Spot-check accepted photos")
+    checked = answer(page, "1")
+    expect(notices(page)).to_contain_text("1 identical copy elsewhere was left unchanged.")
+    assert confirmed(library) == [checked]

@@ -23,12 +23,14 @@ export const onSavingChange = (listener) => listeners.push(listener);
 /** Resolves once everything sent so far is saved or dropped. */
 export const settled = () => last;
 
-/**
- * Labels exactly these photos: `photos` has their ids by label. Says what that left out,
- * after whatever `told` makes of the number labelled.
- */
-export async function answer(photos, what, { restore, told } = {}) {
-  const reply = await send("answer", { photos }, what, restore);
+/** Labels exactly these photos: `photos` has their ids by label. */
+export const answer = (photos, what, { restore, told } = {}) =>
+  send("answer", { photos }, what, restore).then((reply) => tell(reply, told));
+
+export const check = (request, what, restore) => send("check", request, what, restore).then(tell);
+
+/** Says what an answer left out, after whatever `told` makes of the number labelled. */
+function tell(reply, told) {
   if (!reply) return;
   const copies = sum(Object.values(reply.copies).map((ids) => ids.length));
   const text = [
@@ -54,7 +56,7 @@ function offer(text, name, act) {
  * Resolves to the server's reply, or to null if the change was dropped.
  * `restore` puts the screen back, and returns true if nothing then needs to be loaded again.
  */
-export function send(path, request, what, restore = () => false) {
+function send(path, request, what, restore = () => false) {
   const entry = { key: newKey(), path, request, what, restore };
   changesMade += 1;
   remember(entry);

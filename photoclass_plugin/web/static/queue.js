@@ -7,7 +7,7 @@ import { choicesOf } from "./keys.js";
 import { effectOf } from "./learning.js";
 import { facetNamed, onStatus, status } from "./library.js";
 import { showFault, showNotes, speak } from "./notices.js";
-import { answer, remember, send, settled } from "./outbox.js";
+import { answer, check, remember, settled } from "./outbox.js";
 import { largeFrame, placeOf, thumbnail } from "./pictures.js";
 import { Questions } from "./questions.js";
 import { here } from "./route.js";
@@ -65,7 +65,7 @@ function give(name) {
   const cleared = isCheck ? 0 : photos.length;
   const ids = photos.map((photo) => photo.id);
   const what = `${photos[0].name} as ${name ? `${facet}: ${classText(name)}` : "fine either way"}`;
-  if (isCheck) send("check", { facet, photo: ids[0], answer: name }, what, wayBack(cleared));
+  if (isCheck) check({ facet, photo: ids[0], answer: name }, what, wayBack(cleared));
   else answer({ [`${facet}:${name}`]: ids }, what, { restore: wayBack(cleared) });
   questions.advance(cleared);
 }
