@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from photoclass_plugin.models.subjects import Figures, with_parents
-from photoclass_plugin.vocabulary import PAGES_AND_SCREENS, trained_words
+from photoclass_plugin.vocabulary import trained_words
 from subjects.calibration import Evidence
-from subjects.dataset import CLUTTER, COLUMN, CORE, NO, UNKNOWN, WORDS, YES, Dataset
+from subjects.dataset import CLUTTER, COLUMN, NO, UNKNOWN, WORDS, YES, Dataset
 from subjects.vectors import draw
 
 AIMS = {60: 0.89, 1200: 0.915, 12000: 0.98}
@@ -24,10 +24,6 @@ SAMPLE = 40
 ONE_IN = 25
 """A common word gets a larger sample, as its tags weigh most in the total."""
 EARNS = 0.85
-NEEDED = (*CORE, *PAGES_AND_SCREENS)
-"""Always written: if no threshold earns that, wherever the word is likelier than not."""
-FEWER = (SAMPLE, 30, 25, 20, 15)
-"""A needed word that fails on its surest 40 tags may earn a threshold on fewer."""
 LEAST_POSITIVES = 10
 GROUPS = 5
 """Each group of images is measured at thresholds that the other groups set."""
@@ -81,15 +77,13 @@ def measure(
         first = _first_thresholds(data, evidence, np.maximum(own, implied), group)
         first = first.clip(LOWEST if CLUTTER[column] else USUAL[0], USUAL[1])
         found.figures[word] = Figures(None, None, 0, 0, "model-labelled")
-        trials = list(_trials(first, np.maximum(own, implied), data.weight > 0, group, word))
-        for thresholds in trials:
+        for thresholds in _trials(first, np.maximum(own, implied), data.weight > 0, group):
             tagged = implied | (own >= thresholds[group])
             sample = found.samples[word] = Sample.of(data, word, tagged)
             right = sample.share(answers[:, column] == YES)
             found.first_precision.setdefault(word, right)
             found.figures[word] = _figures(data, column, tagged, sample, right)
-            last_resort = word in NEEDED and thresholds is trials[-1]
-            if last_resort or sample.share(answers[:, column] != NO) >= EARNS:
+            if sample.share(answers[:, column] != NO) >= EARNS:
                 if len(open_rows := sample.rows[answers[sample.rows, column] == UNKNOWN]):
                     found.unanswered[word] = open_rows
                 accept[column], found.tags[:, column] = thresholds[-1], tagged
@@ -110,19 +104,16 @@ def _first_thresholds(
 
 
 def _trials(
-    first: np.ndarray, confidences: np.ndarray, counted: np.ndarray, group: np.ndarray, word: str
+    first: np.ndarray, confidences: np.ndarray, counted: np.ndarray, group: np.ndarray
 ) -> Iterator[np.ndarray]:
     """Ever stricter thresholds that leave enough tags to measure."""
     confidences, group = confidences[counted], group[counted]
     ladder = [first / (first + (1 - first) * np.exp(-step)) for step in STRICTER]
     counts = [(confidences >= thresholds[group]).sum() for thresholds in ladder]
     yield from (each for each, count in zip(ladder, counts, strict=True) if count >= SAMPLE)
-    ranked = -np.sort(-confidences)
-    for count in FEWER if word in NEEDED else FEWER[:1]:
-        if (min(counts) < SAMPLE or word in NEEDED) and ranked[count - 1] >= LOWEST:
-            yield np.full(len(first), ranked[count - 1])
-    if word in NEEDED:
-        yield np.full(len(first), USUAL[0])
+    surest = np.sort(confidences)[-SAMPLE]
+    if min(counts) < SAMPLE and surest >= LOWEST:
+        yield np.full(len(first), surest)
 
 
 def recall(data: Dataset, column: int, tagged: np.ndarray, among: np.ndarray) -> float | None:

@@ -86,6 +86,8 @@ def collections(data: Dataset, found: Measurement, unseen_tags: np.ndarray) -> s
 def clutter(data: Dataset, found: Measurement) -> str:
     rows = []
     for word in PAGES_AND_SCREENS:
+        if np.isinf(found.accept[COLUMN[word]]):
+            continue
         yes, tagged = data.known[:, COLUMN[word]] == YES, found.tags[:, COLUMN[word]]
         shares = (
             f"{name.removeprefix('corpus-')} {tagged[among].mean():.0%}"

@@ -74,20 +74,21 @@ def test_the_model_is_small_and_knows_the_vocabulary():
 
 
 def test_only_words_that_earned_it_are_written():
-    """The docs name the two exceptions."""
     model = shipped_subjects()
     written = np.isfinite(model.accept)
     assert written.sum() >= 150
     assert (model.suggest < model.accept).all()
     assert (with_parents(written[None]) == written).all()
     for word in np.array(model.words)[written]:
-        assert model.figures[word].precision >= (0.7 if word == "meme" else 0.85)
-        assert model.figures[word].tags >= (25 if word == "sheep" else 40)
+        assert model.figures[word].precision >= 0.85
+        assert model.figures[word].tags >= 40
 
 
 def test_the_words_that_people_search_for_most_are_written():
+    """The docs name the two that are only suggested."""
     model = shipped_subjects()
-    assert set(np.array(model.words)[np.isfinite(model.accept)]) >= CORE | CLUTTER
+    written = set(np.array(model.words)[np.isfinite(model.accept)])
+    assert (CORE | CLUTTER) - written == {"sheep", "meme"}
 
 
 @given(st.lists(st.floats(-20, 20), min_size=4, max_size=4, unique=True))
