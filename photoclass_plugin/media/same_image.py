@@ -11,18 +11,23 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
+from PIL.ExifTags import Base as Tag
 
 from photoclass_plugin.media.colour import to_srgb
+from photoclass_plugin.media.comparing import is_plain
 from photoclass_plugin.media.decode import load
 from photoclass_plugin.media.jpeg_stream import JpegStream
 from photoclass_plugin.media.limits import read_whole
 from photoclass_plugin.media.picture import Picture
 from photoclass_plugin.media.shrink import resized, size_of
+from photoclass_plugin.media.small_print import is_shrunk_from
 from photoclass_plugin.records import Likeness
 
 LOSSLESS = ("png", "tiff", "bmp", "gif")
 PAGED = ("png", "tiff", "gif", "webp", "avif")
 MOST_TRACED_PIXELS = 60_000_000
+IN_PLACE = 0.12  # Pixels.
+LEGIBLE_SCALE = 0.65  # Below it, another digit of 12 px can pass for compression.
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,14 @@ def compare(better: str, other: str, side: int) -> Likeness:
     tables = list(map(_jpeg_tables, (better, other))) if formats == ["jpeg", "jpeg"] else []
     # Saved the same way, a copy would have lost next to nothing. This is rather the next frame.
     twins = same_size and (tables[0] == tables[1] if tables else set(formats) <= set(LOSSLESS))
-    if not any(_is_copy(large, each, same_size, twins) for each in _readings(small, large)):
+    is_page = _may_hide_print(large, small)
+    found = (_difference_of(large, each) for each in _readings(small, large))
+    if not any(
+        _looks_the_same(each, same_size, twins) and (is_page or _has_even_noise(each, twins))
+        for each in filter(None, found)
+    ):
+        return Likeness.DIFFERENT
+    if is_page and not _is_that_page(better, other, large, small):
         return Likeness.DIFFERENT
     if not same_size or twins:
         return Likeness.COPY
@@ -70,6 +82,30 @@ def compare(better: str, other: str, side: int) -> Likeness:
     return Likeness.SOURCE if is_source else Likeness.COPY
 
 
+def _may_hide_print(large: Picture, small: Picture) -> bool:
+    """A screen, scan or drawing, much shrunk. Two photos of a page differ all over anyway."""
+    if "exposure_time" in large.camera or size_of(small.pixels) != (small.width, small.height):
+        return False
+    is_page = large.camera["format"] in LOSSLESS or is_plain(_grey(small))
+    return is_page and small.width < LEGIBLE_SCALE * large.width
+
+
+def _is_that_page(better: str, other: str, large: Picture, small: Picture) -> bool:
+    whole = load(Path(better), side=max(large.width, large.height))
+    grey, steps = _grey(_readings(small, large)[0]), np.zeros((8, 8), np.float32)
+    if stream := _stream(other):
+        steps[:] = np.reshape(stream.header.quantization[min(stream.header.quantization)], (8, 8))
+        image = Image.open(io.BytesIO(stream.data))
+        if not (large.profile or small.profile) and image.getexif().get(Tag.Orientation, 1) == 1:
+            image.draft("L", image.size)  # By way of RGB, strong colours would be clipped.
+            grey = np.asarray(image.convert("L"))
+    return is_shrunk_from(_grey(whole), grey, steps)
+
+
+def _grey(picture: Picture) -> np.ndarray:
+    return cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2GRAY)
+
+
 def _readings(copy: Picture, original: Picture) -> list[Picture]:
     """Messengers drop the colour profile, and leave the numbers as they were."""
     if copy.profile or not original.profile:
@@ -77,24 +113,27 @@ def _readings(copy: Picture, original: Picture) -> list[Picture]:
     return [replace(copy, pixels=to_srgb(copy.pixels, original.profile)), copy]
 
 
-def _is_copy(large: Picture, small: Picture, same_size: bool, twins: bool) -> bool:
-    """The limits lie just past what JPEG quality 50 and the usual filters do."""
+def _difference_of(large: Picture, small: Picture) -> Difference | None:
     pixels = resized(large.pixels, size_of(small.pixels))
-    if min(pixels.shape[:2]) < 16:
-        return False
-    found = difference(pixels, small.pixels)
-    in_place = found.shift < 0.12
+    return difference(pixels, small.pixels) if min(pixels.shape[:2]) >= 16 else None
+
+
+def _looks_the_same(found: Difference, same_size: bool, twins: bool) -> bool:
+    """The limits lie just past what JPEG quality 50 and the usual filters do."""
     return (
         found.contrast > 12  # One black frame is like the next.
-        and (in_place or (found.shift < 0.7 and not same_size))
+        and found.shift < (IN_PLACE if same_size else 0.7)
         and found.softening < (0.12 if same_size else 0.3)
         and found.brightness < (0.3 if twins else 2.2)
         and found.colour < 1.5
         and found.colour_peak < 7
-        and found.noise < (0.5 if twins else 4.5)
-        # Compression spoils all edges alike. Another word or digit stands out from that.
-        and found.peak < min(11 if in_place else 8, 4.5 * (found.noise + 0.45))
     )
+
+
+def _has_even_noise(found: Difference, twins: bool) -> bool:
+    """Compression spoils all edges alike. Another word or digit stands out from that."""
+    most = min(11 if found.shift < IN_PLACE else 8, 4.5 * (found.noise + 0.45))
+    return found.noise < (0.5 if twins else 4.5) and found.peak < most
 
 
 def difference(one: np.ndarray, other: np.ndarray) -> Difference:

@@ -28,10 +28,15 @@ class Companions:
 
     def of(self, path: str) -> list[str]:
         paired = self.paired(path)
-        found = list(paired)
-        for place, names in _by_folder_and_stem([path, *paired]):
-            found += [os.path.join(place, each) for each in self._sidecars(place, names)]
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(paired + self.sidecars([path, *paired])))
+
+    def sidecars(self, paths: list[str]) -> list[str]:
+        """Of files that go together."""
+        return [
+            os.path.join(folder, name)
+            for folder, owners in _by_folder_and_stem(paths)
+            for name in self._sidecars(folder, owners)
+        ]
 
     def paired(self, path: str) -> list[str]:
         folder, name = os.path.split(path)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 
 from photoclass_plugin.catalog.query import HasClass, Query, Term
 from photoclass_plugin.errors import PhotoclassError, unknown
+from photoclass_plugin.export.xmp.user_work import has_better_date, user_work
 from photoclass_plugin.records import SUBJECT, Terms
 from photoclass_plugin.reports import Duplicates
 from photoclass_plugin.search import listing
@@ -33,11 +34,17 @@ def groups(
 def spare(space: Workspace, terms: Terms, note: Note) -> list[str]:
     """Never a shot of a burst: those differ, so the choice is the owner's."""
     files = _files(space, terms)
-    return spare_files(files, _groups(space, files, ("identical", "copy"), note))
+    found, staying = spare_files(files, _groups(space, files, ("identical", "copy"), note))
+    if staying:
+        note(
+            f"Left out {staying:,} of the duplicates, which have something that their best lacks:"
+            " a keyword, caption, rating, edit, date, place, paired file or link."
+        )
+    return found
 
 
 def _files(space: Workspace, terms: Terms) -> Files:
-    return Files(space.catalog, selection(space, terms), space.progress)
+    return Files(space.catalog, selection(space, terms), space.progress, user_work, has_better_date)
 
 
 def _groups(

@@ -16,6 +16,13 @@ from photoclass_plugin.workflows.workspace import Workspace
 BATCH = 32
 
 
+def still_due(count: int) -> str:
+    return (
+        f"{count:,} of the photos from before the upgrade have yet to be checked for blur and"
+        " screenshots. `photoclass watch` or `photoclass scan --update-keywords` does that."
+    )
+
+
 def examine_photos(space: Workspace, within: Condition, give_way: Callable[[], bool]) -> int:
     """Under the scan lock. Returns how many are left. New labels are held, as an upgrade's."""
     catalog, models, due = space.catalog, space.catalog_models(), within & photos.EVIDENCE_DUE

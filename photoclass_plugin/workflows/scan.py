@@ -28,7 +28,7 @@ from photoclass_plugin.ingest.skipping import Skipper
 from photoclass_plugin.labels import WITHHELD, ExportState, PhotoLabels
 from photoclass_plugin.paths import Paths, Scope, as_folder
 from photoclass_plugin.reports import Report
-from photoclass_plugin.workflows.examine import examine_photos
+from photoclass_plugin.workflows.examine import examine_photos, still_due
 from photoclass_plugin.workflows.exporting import exporting
 from photoclass_plugin.workflows.facet_changes import finish_change
 from photoclass_plugin.workflows.facet_list import left_over_notes
@@ -63,6 +63,9 @@ def scan(space: Workspace, folders: Paths, dry_run: bool, options: Options) -> R
             scope = dict.fromkeys(choose_roots(db, folders), True)
         report = scan_scope(where, scope, Run("scan", preview=dry_run), options)
         report.notes += remarks(where)
+        with where.catalog.read() as db:
+            if due := photos.count(db, photos.EVIDENCE_DUE & photos.within(scope)):
+                report.notes.append(still_due(due))
         return report
 
 

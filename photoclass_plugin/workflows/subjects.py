@@ -9,7 +9,7 @@ from photoclass_plugin.catalog.database import EVERYTHING
 from photoclass_plugin.classify.predicting import classify_stored
 from photoclass_plugin.records import SUBJECT
 from photoclass_plugin.vocabulary import vocabulary, with_children
-from photoclass_plugin.workflows.examine import examine_photos
+from photoclass_plugin.workflows.examine import examine_photos, still_due
 from photoclass_plugin.workflows.workspace import Workspace
 
 EXAMINE_SECONDS = 5.0
@@ -58,7 +58,4 @@ def examine_some(space: Workspace, note: Callable[[str], None]) -> None:
             end = time.monotonic() + EXAMINE_SECONDS
             left = examine_photos(space, EVERYTHING, lambda: time.monotonic() > end)
     if left:
-        note(
-            f"{left:,} of the photos from before the upgrade have yet to be checked for blur and"
-            " screenshots. `photoclass watch` or `photoclass scan --update-keywords` does that."
-        )
+        note(still_due(left))

@@ -8,7 +8,9 @@ import pytest
 from PIL import Image, ImageCms, ImageDraw, ImageEnhance
 
 from photoclass_plugin.errors import PhotoclassError
+from photoclass_plugin.export.xmp.packets.namespaces import URIS
 from photoclass_plugin.media.files import hash_file
+from photoclass_plugin.media.same_image import compare
 from photoclass_plugin.workers import Workers
 from tests.looking import run
 from tests.media.test_copies import scenery, shrunk
@@ -141,6 +143,66 @@ def test_spare_files_lose_no_paired_file_and_no_keyword(library, photos):
     library.scan(photos)
     spare = sorted(os.path.relpath(path, photos) for path in library.spare_files())
     assert spare == ["b/1.jpg", "b/1.jpg.xmp", "b/1.mov", "e/1.jpg", "e/1.jpg.xmp"]
+
+
+def sidecar(file, attributes):
+    prefixes = " ".join(f'xmlns:{name}="{URIS[name]}"' for name in ("rdf", "xmp", "exif", "crs"))
+    file.write_text(f"<rdf:RDF {prefixes}><rdf:Description {attributes}/></rdf:RDF>")
+
+
+def spare_photos(library):
+    found = library.spare_files(on_note=(notes := []).append)
+    return sorted(os.path.basename(path) for path in found if path.endswith(".jpg")), notes
+
+
+def test_a_copy_stays_if_it_has_anything_that_the_best_lacks(library, photos):
+    small = shrunk(Image.open(save(scenery(0), photos / "best.jpg", quality=90)), 0.7)
+    sidecars = {
+        "rated": 'xmp:Rating="5"',
+        "edited": 'crs:Exposure2012="+1"',
+        "redated": 'exif:DateTimeOriginal="1999-01-02T03:04:05"',
+        "same": 'xmp:Label="Red" xmp:Rating="0" xmp:CreatorTool="Any"',
+    }
+    sent = "IMG-20220528-WA0004"
+    others = ("pp3", "takeout", "moving", "linked", "late", sent)
+    for quality, name in enumerate((*sidecars, *others), 70):
+        save(small, photos / f"{name}.jpg", quality=quality)
+    for name, attributes in (sidecars | {"best": 'xmp:Label="Red"'}).items():
+        sidecar(photos / f"{name}.jpg.xmp", attributes)
+    (photos / "pp3.jpg.pp3").write_text("[Exposure]")
+    (photos / "takeout.jpg.json").write_text('{"photoTakenTime": {}, "description": "Gran"}')
+    (photos / f"{sent}.jpg.json").write_text('{"photoTakenTime": {}, "imageViews": "3"}')
+    with (photos / "moving.jpg").open("ab") as file:
+        file.write(b"\0\0\0\x18ftypmp42")
+    (photos / "album.jpg").symlink_to("linked.jpg")
+    save(small, photos / "dated.jpg", "00")
+    (exif := Image.Exif())[0x10E] = "Gran"
+    small.save(photos / "captioned.jpg", exif=exif, quality=60)
+    library.scan(photos)
+    sidecar(photos / "late.jpg.xmp", 'xmp:Rating="2"')
+    spare, notes = spare_photos(library)
+    assert spare == [f"{sent}.jpg", "same.jpg"]
+    assert "Left out 10 of the duplicates" in notes[0]
+
+
+def test_the_rated_one_of_identical_files_is_best_and_a_hard_link_is_no_duplicate(library, photos):
+    first = put(photos / "a.jpg", "outdoor")
+    shutil.copy(first, photos / "b copy.jpg")
+    sidecar(photos / "b copy.xmp", 'xmp:Rating="4"')
+    os.link(put(photos / "c.jpg", "indoor"), photos / "d.jpg")
+    library.scan(photos)
+    assert groups(library) == [("identical", "b copy.jpg", "a.jpg")]
+    assert spare_photos(library) == (["a.jpg"], [])
+
+
+@pytest.mark.parametrize(("scale", "quality"), [(0.4, 50), (0.45, 85), (0.6, 55)])
+def test_a_shrunk_screen_is_a_copy_only_of_that_very_screen(tmp_path, scale, quality):
+    for digit in "38":
+        ImageDraw.Draw(image := screen("")).text((20, 10), f"12:4{digit}", "black", font_size=12)
+        image.save(tmp_path / f"{digit}.png")
+    shrunk(image, scale).save(small := str(tmp_path / "small.jpg"), quality=quality)
+    found = [compare(str(tmp_path / f"{digit}.png"), small, round(800 * scale)) for digit in "38"]
+    assert found == ["different", "copy"]
 
 
 def test_videos_that_differ_where_a_scan_does_not_look_are_not_identical(library, photos, program):

@@ -66,7 +66,7 @@ def test_older_photos_are_examined_later_and_their_keyword_waits(
     (home / "config.toml").write_text("")
     with closing(sqlite3.connect(home / "catalog.sqlite")) as db, db:
         db.execute("UPDATE photos SET classified_by = 'an older version'")
-    library.scan()
+    assert "scan --update-keywords` does that" in library.scan().notes[-1]
     assert "blurry" not in library.status().subjects
     if search_first:
         shots.rename(away := shots.with_name("unplugged"))
@@ -76,7 +76,7 @@ def test_older_photos_are_examined_later_and_their_keyword_waits(
         assert names(library, "blurry") == ["soft.jpg"]
         library.scan()
         assert BLURRY not in keywords(shots / "soft.jpg")
-    library.scan(update_keywords=True)
+    assert "have yet to be checked" not in str(library.scan(update_keywords=True).notes)
     assert BLURRY in keywords(shots / "soft.jpg")
 
 

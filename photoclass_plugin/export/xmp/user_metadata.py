@@ -41,11 +41,11 @@ def read_user_metadata(photo: Path, exif_taken: str | None) -> UserMetadata:
     found = (
         (taken, at) for taken, at in _dates(photo, exif_taken, blocks, inside, beside) if taken
     )
-    keywords = _keywords(beside)
+    keywords = users_keywords(beside)
     listed = blocks.video.texts.get("keywords", "") if blocks.video else ""
     if not keywords:
         older = iptc_exif.keywords(blocks.iptc, blocks.exif)
-        keywords = _keywords(inside) | {(word,) for words in older for word in words}
+        keywords = users_keywords(inside) | {(word,) for words in older for word in words}
         keywords |= {(listed,)} if listed else set()
     if (listed,) in keywords:
         keywords |= {(word.strip(),) for word in listed.split(",") if word.strip()}
@@ -76,7 +76,7 @@ def _date_in(packets: Sequence[Packet], names: Sequence[str]) -> str | None:
     return dates.first_date(packet.text(name) for packet in packets for name in names)
 
 
-def _keywords(packets: Sequence[Packet]) -> set[Keyword]:
+def users_keywords(packets: Sequence[Packet]) -> set[Keyword]:
     """Without ours, which hosts also copy to other lists, and whose parents they make flat."""
     found = set()
     for packet in packets:

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -43,6 +43,11 @@ class Files:
     catalog: Catalog
     among: Condition
     progress: Progress
+    user_work: Callable[[list[str]], set[Hashable]]
+    """The ratings, captions, keywords and edits in these photos and sidecars."""
+    has_better_date: Callable[[str, str], bool]
+    linked: set[int] = field(default_factory=set)
+    """The photos that a link leads to. Deleting one would break the link, or free no space."""
     left_out: set[int] = field(default_factory=set)
     """The photos that have changed or gone since the last scan, or that can't be read."""
     listed: set[int] = field(default_factory=set)
@@ -51,11 +56,13 @@ class Files:
     def __post_init__(self) -> None:
         self.companions = Companions(self.catalog)
         self._folder_id = lru_cache(1024)(_folder_id)
+        self._in_sidecars = lru_cache(1024)(self._count_in_sidecars)
         self._links: set[int] = set()
         self.by_place: list[Rule] = [
             ("a file, and not a link", lambda file: file.id in self._links),
             ("has a paired file", lambda file: not self._is_paired(file)),
-            ("has your keywords", lambda file: not file.keywords),
+            ("has your keywords, ratings or edits", self._by_work),
+            ("has a link to it", lambda file: file.id not in self.linked),
             ("not named as a copy", lambda file: bool(_COPY_NAME.search(file.name))),
             ("not in a folder of copies", lambda file: len(_COPY_FOLDER.findall(file.folder))),
             ("the oldest file", lambda file: int(file.stamp.split(":")[1])),
@@ -75,7 +82,9 @@ class Files:
                 if is_link := stat.S_ISLNK(status.st_mode):
                     self._links.add(file.id)
                     status, (folder, name) = os.stat(path), os.path.split(os.path.realpath(path))
-                entry = (self._folder_id(folder), name)
+                is_hard_link = status.st_nlink > 1 and status.st_ino
+                inode: object = (status.st_dev, status.st_ino)
+                entry = inode if is_hard_link else (self._folder_id(folder), name)
             except OSError:
                 status = None
             if not (status and is_unchanged(file.stamp, stamp_of(status))):
@@ -83,7 +92,18 @@ class Files:
             elif (first := by_entry.setdefault(entry, file)) is not file:
                 by_entry[entry], alias = (first, file) if is_link else (file, first)
                 self.listed.add(alias.id)
+                if alias.id in self._links or is_hard_link:
+                    self.linked.add(by_entry[entry].id)
         return list(by_entry.values())
+
+    def _by_work(self, file: File) -> tuple[bool, int]:
+        return not file.keywords, -self._in_sidecars(path_of(file))
+
+    def _count_in_sidecars(self, path: str) -> int:
+        try:
+            return len(self.user_work(self.companions.sidecars([path])))
+        except OSError:
+            return 0
 
     def _is_paired(self, file: File) -> bool:
         could_be = file.had_clip or self.companions.has_namesake(path_of(file))

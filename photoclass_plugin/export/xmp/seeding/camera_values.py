@@ -45,7 +45,7 @@ _SHOWN = {
 def may_repeat(name: str, blocks: Blocks, for_digikam: bool) -> bool:
     """For a property in `NAMESPACES` that is no date."""
     if name.startswith("exif:GPS"):
-        return for_digikam or not _has_position(blocks)
+        return for_digikam or not has_position(blocks)
     if name == "tiff:Orientation":  # digiKam looks for one only in a photo that has EXIF.
         return bool(blocks.exif) and iptc_exif.ORIENTATION not in blocks.exif
     if name.startswith(("aux:", "exifEX:Lens")):
@@ -55,7 +55,7 @@ def may_repeat(name: str, blocks: Blocks, for_digikam: bool) -> bool:
     return name in _SHOWN and _SHOWN[name] not in blocks.exif
 
 
-def _has_position(blocks: Blocks) -> bool:
+def has_position(blocks: Blocks) -> bool:
     if blocks.video and "location" in blocks.video.texts:
         return True
     latitude = blocks.gps.get(_LATITUDE, b"")
@@ -82,7 +82,7 @@ def dates(source: Packet, blocks: Blocks, for_digikam: bool) -> dict[str, str]:
     taken = {name: inside[name] for name in TAKEN if name in inside}
     # Exiv2 turns the last two into EXIF, in this computer's zone.
     zoned = any(re.search(r"T.*[Z+-]", taken.get(name, "")) for name in TAKEN[1:])
-    alone = older.keys() <= {"DateTime"} and _ZONE not in blocks.exif and not _has_position(blocks)
+    alone = older.keys() <= {"DateTime"} and _ZONE not in blocks.exif and not has_position(blocks)
     kept = taken if alone and not zoned and set(map(_clock, taken.values())) == {shown} else {}
     for name in _ONLY_FOR_DIGIKAM:
         if _digikams_date(older | kept) != shown:
