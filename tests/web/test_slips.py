@@ -114,6 +114,7 @@ def test_c_in_a_tiles_menu_confirms_and_picks_no_class(stock, visit):
     page.keyboard.press("o")
     expect(page.get_by_role("button", name="Confirm 2 photos")).to_be_enabled()
     page.keyboard.press("c")
+    expect(page.locator("#grid-empty")).to_be_visible()
     saved(page)
     assert [keywords(folder / f"unsure-{n}.jpg") for n in (0, 1)] == [[INDOOR], [OUTDOOR]]
 
@@ -196,6 +197,9 @@ def test_a_search_typed_where_there_is_no_box_answers_nothing(library, stock, gu
     visit("suggestions")
     page.locator("#suggested .picture").dblclick()
     expect(page.get_by_role("button", name="Refuse 1")).to_be_enabled()
+    page.evaluate("""[..."cat"].forEach((key) =>
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })))""")
+    page.wait_for_timeout(700)
     page.keyboard.type("/cat")
     visit("facets")
     page.keyboard.type("/sun")

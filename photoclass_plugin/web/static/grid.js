@@ -58,7 +58,7 @@ export function onKey(key, event) {
   if (moveAmongTiles(sheet.list, key)) return true;
   const tile = sheet.tiles.find((each) => each.node === focusedTile());
   const choice = tile?.choices.find((each) => each.key === key);
-  if (key === "c") event.repeat || sheet.confirm();
+  if (key === "c") event.repeat || sheet.confirmByKey();
   else if (choice || (tile && key === "s")) tile.choose(choice?.name ?? SKIP);
   else return event.target.matches("select") && /^\S$/.test(key); // It would pick a class.
   return true;

@@ -3,7 +3,7 @@
 import { $, counted, fill } from "./dom.js";
 import { rove } from "./keys.js";
 import { answer, remember } from "./outbox.js";
-import { Gate } from "./slips.js";
+import { Gate, unlessTypingOn } from "./slips.js";
 import { revealIn } from "./tiles.js";
 
 const TILE = { width: 176, height: 170, most: 8 };
@@ -56,6 +56,11 @@ export class Sheet {
 
   get answered() {
     return this.tiles.filter((tile) => tile.label);
+  }
+
+  confirmByKey() {
+    const { tiles } = this;
+    if (this.gate.isOpen) unlessTypingOn(() => tiles === this.tiles && this.confirm());
   }
 
   confirm() {

@@ -53,6 +53,21 @@ export function noteStrayKey(event) {
   if (!event.repeat && (/^[\p{L}/]$/u.test(event.key) || isStrayTyping(event))) strayAt = event.timeStamp;
 }
 
+/** For a letter that answers a screenful: it may be the first of a word, such as "cat". */
+export function unlessTypingOn(action) {
+  const waiting = new AbortController();
+  const timer = setTimeout(() => {
+    waiting.abort();
+    action();
+  }, LOOK_MS);
+  addEventListener("keydown", (event) => {
+    if (event.repeat) return;
+    clearTimeout(timer);
+    waiting.abort();
+    noteStrayKey(event);
+  }, { capture: true, signal: waiting.signal });
+}
+
 let last = { timeStamp: -Infinity };
 
 // The second click of two presses nothing, whatever has come under the pointer by then.

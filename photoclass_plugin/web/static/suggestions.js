@@ -57,7 +57,7 @@ export function leave() {
 export function onKey(key, event) {
   if (moveAmongTiles(sheet.list, key)) return true;
   if (event.repeat) return false;
-  if (key === "c") sheet.confirm();
+  if (key === "c") sheet.confirmByKey();
   else if (key === "n") flipAll();
   else if (key === "x") focusedTile()?.firstChild.click();
   else return false;
