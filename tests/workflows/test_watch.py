@@ -32,6 +32,8 @@ USERS_SIDECAR = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
 </rdf:Description></rdf:RDF></x:xmpmeta>"""
 WITHOUT_DELAY = (
     "from photoclass_plugin.export.xmp.files import delay; delay.DELAY = 0;"
+    # A shell has its background jobs ignore Ctrl-C, and the tests may be one.
+    "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
     "import photoclass_plugin.__main__"
 )
 

@@ -5,7 +5,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from photoclass_plugin.errors import XmpError
@@ -84,6 +84,8 @@ def test_what_the_user_adds_between_our_writes_stays(rounds):
 
 @given(LISTS)
 def test_a_new_sidecar_hides_no_embedded_keyword(embedded):
+    """Paths of ours in the photo are not the user's, and give way."""
+    assume(not any(re.match(r"photoclass.\w+.\w", w) for ws in embedded.values() for w in ws))
     with scratch_photo(xmp=packet(embedded)) as photo:
         Library().write(photo, OUTDOOR)
         assert set(all_items(sidecar_of(photo), FLAT)) >= set(embedded.get(FLAT, []))
