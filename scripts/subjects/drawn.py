@@ -5,7 +5,20 @@ from pathlib import Path
 
 import cv2
 from generated import paper, screens
-from generated.canvas import BOLD, MONO, SANS, WHITE, Canvas, chance, colour, font, grey, words
+from generated.canvas import (
+    BOLD,
+    HAND,
+    MONO,
+    SANS,
+    SERIF,
+    WHITE,
+    Canvas,
+    chance,
+    colour,
+    font,
+    grey,
+    words,
+)
 from PIL import Image, ImageOps
 
 Photos = list[Path]
@@ -20,6 +33,25 @@ def captioned(photos: Photos) -> Image.Image:
         text = "\n".join(c.wrapped(words(3, 7).upper(), 480, size)[:2])
         style = {"align": "center", "stroke_width": 3, "stroke_fill": "black"}
         c.draw.text((250, y), text, WHITE, font(c.face, size), anchor, **style)
+    return c.image
+
+
+def title_card(photos: Photos) -> Image.Image:
+    """A video's still with a coloured title, which is no meme."""
+    c = Canvas((640, random.choice([360, 480])), photos)
+    bar = (c.height - 360) // 2
+    c.box((0, 0, c.width, c.height), (0, 0, 0))
+    c.photo((0, bar, c.width, c.height - bar))
+    x, y = random.randint(15, 260), bar + random.randint(10, 220)
+    for _ in range(random.randint(1, 3)):
+        size, text = random.randint(30, 80), words(1, 3)
+        face = font(random.choice(BOLD + SERIF), size)
+        text = text.upper() if chance(0.6) else text
+        if chance(0.3):
+            c.box(c.draw.textbbox((x, y), text, face, stroke_width=8), colour(value=0.5))
+        style = {"stroke_width": random.randint(0, 4), "stroke_fill": grey(0, 80)}
+        c.draw.text((x, y), text, colour((0.2, 1), 1), face, **style)
+        y += size
     return c.image
 
 
@@ -40,7 +72,81 @@ def qr_code(photos: Photos) -> Image.Image:
 
 
 def till_roll(photos: Photos) -> Image.Image:
-    """A receipt with a centred address, items, totals and thanks, mostly flat from a scanner."""
+    """A receipt that fills the picture, mostly flat from a scanner."""
+    c = _printed_receipt(photos)
+    return paper._photographed(c) if chance(0.3) else _askew(c.image)
+
+
+def flatbed_receipt(photos: Photos) -> Image.Image:
+    return _uncropped(ImageOps.autocontrast(_askew(_printed_receipt(photos).image), (0, 30)))
+
+
+def flatbed_note(photos: Photos) -> Image.Image:
+    """Without these, anything small on a white page passes for a receipt."""
+    note = random.choice([sketch, paper.notes])(photos)
+    return _uncropped(ImageOps.autocontrast(note, (0, 50)) if chance(0.5) else note)
+
+
+def _uncropped(slip: Image.Image) -> Image.Image:
+    """As a scanner gives it: small, on a white page."""
+    width = int(max(slip.width * random.uniform(1.1, 3.2), slip.height * 0.75))
+    page = Image.new("RGB", (width, int(width * 1.41)), WHITE)
+    left, top = random.triangular(0, 1), random.uniform(0, 0.5)
+    page.paste(slip, (int(left * (width - slip.width)), int(top * (page.height - slip.height))))
+    return page
+
+
+def table_page(photos: Photos) -> Image.Image:
+    """A scanned page of figures, which is no receipt."""
+    c = Canvas((640, 860), photos)
+    c.box((0, 0, 640, 860), WHITE)
+    c.face, size = random.choice(SANS + SERIF + MONO), random.randint(9, 13)
+    c.heading(random.randint(60, 240), 50, 14)
+    top, end = 100, random.randint(300, 720)
+    while top < end:
+        box = (60, top, 590, min(top + random.randint(80, 400), 810))
+        if chance(0.75):
+            paper._table(c, box, size)
+        else:
+            c.prose(box, size)
+        top = box[3] + random.randint(20, 60)
+    return _askew(c.image)
+
+
+def sketch(photos: Photos) -> Image.Image:
+    """Scribbled words, boxes and lines on plain, ruled or squared paper."""
+    c = Canvas(random.choice([(700, 500), (500, 700)]), photos)
+    step, ruling = random.randint(12, 26), random.choice([grey(170, 225), (180, 200, 225)])
+    directions = random.randint(0, 2)
+    for at in range(0, 700, step):
+        for ends in [(0, at, 700, at), (at, 0, at, 700)][:directions]:
+            c.draw.line(ends, ruling)
+    pen, face = random.choice([*paper.MARKERS[:2], grey(60, 120)]), random.choice(HAND[:2])
+    size, boxes = random.randint(15, 24), random.choice([0, 0.5, 0.9])
+
+    def stroke(*corners: tuple[float, float]) -> None:
+        shaky = [(random.gauss(x, 2.5), random.gauss(y, 2.5)) for x, y in corners]
+        c.draw.line(shaky, pen, random.randint(1, 2))
+
+    for y in range(40, c.height - 70, random.randint(70, 110) if boxes else size + 12):
+        x = random.randint(20, 120)
+        while x < c.width - 120 and chance(0.88):
+            top, right = y + random.gauss(0, 3 + 10 * boxes), x + random.randint(60, 100)
+            c.line(x + 5, top + 8, words(1, 3)[:9], size, pen, face)
+            if chance(boxes):
+                stroke((x, top), (right, top), (right, top + 44), (x, top + 44), (x, top))
+                turn = random.choice([22, 22, 80])
+                stroke((right, top + 22), (right + 40, top + 22), (right + 42, top + turn))
+            x = right + 45 * bool(boxes)
+    return paper._photographed(c) if chance(0.55) else _askew(c.image)
+
+
+def _askew(page: Image.Image) -> Image.Image:
+    return page.rotate(random.gauss(0, 1), Image.Resampling.BILINEAR, fillcolor=WHITE)
+
+
+def _printed_receipt(photos: Photos) -> Canvas:
+    """A centred address, items, totals and thanks."""
     size, height = random.randint(12, 16), random.randint(560, 1000)
     c = Canvas((340, height), photos)
     c.face, c.ink = random.choice(MONO + SANS), grey(10, 110)
@@ -65,9 +171,7 @@ def till_roll(photos: Photos) -> Image.Image:
         y += size + random.randint(4, 20)
     c.height = min(height, y + random.randint(20, 120))
     c.image = c.image.crop((0, 0, c.width, c.height))
-    if chance(0.3):
-        return paper._photographed(c)
-    return c.image.rotate(random.gauss(0, 1), Image.Resampling.BILINEAR, fillcolor=WHITE)
+    return c
 
 
 COUNTS = {
@@ -80,6 +184,11 @@ COUNTS = {
     captioned: 260,
     qr_code: 120,
     till_roll: 100,
+    flatbed_receipt: 160,
+    flatbed_note: 80,
+    table_page: 130,
+    sketch: 130,
+    title_card: 80,
 }
 
 

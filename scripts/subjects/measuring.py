@@ -17,6 +17,8 @@ USUAL = (0.5, 0.85)
 """The range of a first threshold."""
 LOWEST = 0.35
 """A word for clutter may go down to this, and so may one with too few tags to measure."""
+FLOORS = {"handwriting": 0.8}
+"""Below this, the sources' many pages of notes hide that its tags on everyday photos are wrong."""
 STRICTER = (0, 0.4, 0.8, 1.3, 1.9)
 """Log-odds that a word adds to its threshold in turn, until it has earned being written."""
 SUGGEST = 0.33
@@ -75,7 +77,7 @@ def measure(
         own, implied = confidences[:, column], found.tags[:, column].copy()
         evidence = Evidence.of(data, logits, judged, column)
         first = _first_thresholds(data, evidence, np.maximum(own, implied), group)
-        first = first.clip(LOWEST if CLUTTER[column] else USUAL[0], USUAL[1])
+        first = first.clip(FLOORS.get(word, LOWEST if CLUTTER[column] else USUAL[0]), USUAL[1])
         found.figures[word] = Figures(None, None, 0, 0, "model-labelled")
         for thresholds in _trials(first, np.maximum(own, implied), data.weight > 0, group):
             tagged = implied | (own >= thresholds[group])

@@ -85,10 +85,10 @@ def test_only_words_that_earned_it_are_written():
 
 
 def test_the_words_that_people_search_for_most_are_written():
-    """The docs name the two that are only suggested."""
+    """The docs name the one that is only suggested."""
     model = shipped_subjects()
     written = set(np.array(model.words)[np.isfinite(model.accept)])
-    assert (CORE | CLUTTER) - written == {"sheep", "meme"}
+    assert (CORE | CLUTTER) - written == {"sheep"}
 
 
 @given(st.lists(st.floats(-20, 20), min_size=4, max_size=4, unique=True))
