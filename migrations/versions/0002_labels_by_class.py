@@ -33,23 +33,24 @@ COUNT_LABELS = """
 
 
 def count_label(row: str, step: int) -> str:
-    source = f"photos WHERE id = {row}.photo_id AND presence = 'present'"
+    source = f"photos WHERE id = {row}.photo_id AND presence = 'present' AND NOT hidden"
     return COUNT_LABELS.format(row=row, step=step, source=source)
 
 
 def count_photo(row: str, step: int) -> str:
     return (
-        f"INSERT INTO photo_counts VALUES ({row}.presence, {step})"
+        f"INSERT INTO photo_counts VALUES ({row}.presence, {step} * (NOT {row}.hidden))"
         " ON CONFLICT (presence) DO UPDATE SET photos = photos + excluded.photos;"
     )
 
 
+IS_SHOWN = "({0}.presence = 'present' AND NOT {0}.hidden)"
 OLD_TRIGGERS = "count_new_photo count_presence tally_new_label tally_dropped_label"
 OLD_TRIGGERS += " tally_changed_label tally_presence"
 TRIGGERS = {
     "count_new_photo": f"AFTER INSERT ON photos BEGIN {count_photo('new', 1)} END",
     "count_presence": (
-        "AFTER UPDATE OF presence ON photos"
+        "AFTER UPDATE OF presence, hidden ON photos"
         f" BEGIN {count_photo('old', -1)} {count_photo('new', 1)} END"
     ),
     "count_new_label": f"AFTER INSERT ON labels BEGIN {count_label('new', 1)} END",
@@ -59,11 +60,11 @@ TRIGGERS = {
         f" BEGIN {count_label('old', -1)} {count_label('new', 1)} END"
     ),
     "count_labels_by_presence": (
-        "AFTER UPDATE OF presence ON photos"
-        " WHEN (old.presence = 'present') != (new.presence = 'present') BEGIN"
+        "AFTER UPDATE OF presence, hidden ON photos"
+        f" WHEN {IS_SHOWN.format('old')} != {IS_SHOWN.format('new')} BEGIN"
         + COUNT_LABELS.format(
             row="labels",
-            step="CASE new.presence WHEN 'present' THEN 1 ELSE -1 END",
+            step=f"CASE WHEN {IS_SHOWN.format('new')} THEN 1 ELSE -1 END",
             source="labels WHERE photo_id = new.id",
         )
         + "END"
@@ -152,10 +153,12 @@ PHOTOS = """
     ALTER TABLE new_photos RENAME TO photos;
     ALTER TABLE photos ADD COLUMN evidence_due BOOLEAN NOT NULL DEFAULT '0';
     CREATE INDEX ix_photos_evidence_due ON photos (id) WHERE evidence_due = 1;
+    ALTER TABLE photos ADD COLUMN hidden BOOLEAN NOT NULL DEFAULT '0';
+    CREATE INDEX ix_photos_hidden ON photos (id) WHERE hidden = 1;
     CREATE INDEX ix_photos_presence ON photos (presence);
     CREATE INDEX ix_photos_taken ON photos (taken);
     CREATE INDEX ix_photos_path ON photos (folder, name);
-    CREATE INDEX ix_photos_content ON photos (content_id, presence);
+    CREATE INDEX ix_photos_content ON photos (content_id, presence, hidden);
     CREATE INDEX ix_photos_metadata_due ON photos (id) WHERE taken_from IS NULL;
     CREATE INDEX ix_photos_still ON photos (still_id) WHERE still_id IS NOT NULL;
     CREATE INDEX ix_photos_blank ON photos (id) WHERE blank = 1;

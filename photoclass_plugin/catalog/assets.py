@@ -102,6 +102,12 @@ def live(catalog: Catalog, owner: str) -> Iterator[Asset]:
         last = rows[-1].id
 
 
+def upload_ids(db: Db, owner: str) -> set[str]:
+    """Of those that are not known to be gone."""
+    uploads = (_c.owner == owner, _c.library.is_(None), _c.standing != Standing.GONE)
+    return set(db.scalars(select(_c.id).where(*uploads)))
+
+
 def save(db: Db, some: Collection[Asset]) -> None:
     if some:
         db.execute(insert(immich_assets).prefix_with("OR REPLACE"), list(map(vars, some)))

@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, case, func, select
 from photoclass_plugin.catalog import labels as stored
 from photoclass_plugin.catalog.database import Condition, Db, batched
 from photoclass_plugin.catalog.facets import Classes
-from photoclass_plugin.catalog.photos import IS_PRESENT, Photo
+from photoclass_plugin.catalog.photos import IS_SHOWN, Photo
 from photoclass_plugin.catalog.schema import Presence, labels, photo_counts, photos
 from photoclass_plugin.records import State
 from photoclass_plugin.reports import Breakdown
@@ -20,7 +20,7 @@ _SUREST = (
     select(photos)
     .join(labels)
     .where(labels.c.class_id == bindparam("class_id"), labels.c.state == bindparam("state"))
-    .where(IS_PRESENT)
+    .where(IS_SHOWN)
     .order_by(labels.c.confidence.desc(), labels.c.photo_id.desc())
 )
 # Copies, and the shots of one burst, would make the same cover.
@@ -50,7 +50,7 @@ def suggested(db: Db, key: str, limit: int, but_for: Collection[int]) -> list[Ph
 
 def breakdown(db: Db, chosen: Condition) -> Breakdown:
     """Tests each photo once. Joining values and counting them here is quicker than grouping."""
-    year, present_id = func.substr(photos.c.taken, 1, 4), case((IS_PRESENT, photos.c.id))
+    year, present_id = func.substr(photos.c.taken, 1, 4), case((IS_SHOWN, photos.c.id))
     lists = (func.group_concat(func.coalesce(year, "")), func.group_concat(present_id))
     query = select(photos.c.folder, func.count(), func.max(photos.c.id), *lists).where(chosen)
     folders, years, present, newest = Counter[str](), Counter[str](), list[str](), 0
@@ -79,4 +79,4 @@ def _tagged(db: Db, present: Sequence[str]) -> Counter[tuple[str, str | None]]:
 
 
 def ids(db: Db, chosen: Condition) -> list[int]:
-    return sorted(db.scalars(select(photos.c.id).where(chosen, IS_PRESENT)))
+    return sorted(db.scalars(select(photos.c.id).where(chosen, IS_SHOWN)))

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Row, bindparam, exists, func, insert, select, tuple_
 
 from photoclass_plugin.catalog.database import Catalog, Condition, Db, batched, pages
-from photoclass_plugin.catalog.photos import IS_PRESENT
+from photoclass_plugin.catalog.photos import IS_SHOWN
 from photoclass_plugin.catalog.schema import comparisons, contents, photos, whole_hashes
 from photoclass_plugin.records import Likeness
 
@@ -27,14 +27,14 @@ _OUTLINES = select(contents.c.id, contents.c.width, contents.c.height, contents.
 
 def repeated_contents(db: Db, among: Condition) -> list[int]:
     """Those that several of the photos have."""
-    query = select(photos.c.content_id).where(among, IS_PRESENT).group_by(photos.c.content_id)
+    query = select(photos.c.content_id).where(among, IS_SHOWN).group_by(photos.c.content_id)
     return list(db.scalars(query.having(func.count() > 1)))
 
 
 def files_of(db: Db, content_ids: Collection[int], among: Condition) -> dict[int, list[File]]:
     found: dict[int, list[File]] = {}
     for batch in batched(content_ids):
-        for file in db.execute(_FILES.where(photos.c.content_id.in_(batch), among, IS_PRESENT)):
+        for file in db.execute(_FILES.where(photos.c.content_id.in_(batch), among, IS_SHOWN)):
             found.setdefault(file.content_id, []).append(file)
     return found
 
@@ -46,7 +46,7 @@ def files_by_id(db: Db, ids: Collection[int]) -> dict[int, File]:
 
 def outlines(catalog: Catalog, among: Condition) -> Iterator[list[Any]]:
     """Pages of the photos' contents: id, width, height, capture time and the coarse grey copy."""
-    chosen = exists().where(photos.c.content_id == contents.c.id, among, IS_PRESENT)
+    chosen = exists().where(photos.c.content_id == contents.c.id, among, IS_SHOWN)
     return pages(catalog, _OUTLINES.where(chosen), 5000)
 
 
@@ -58,7 +58,7 @@ def outlines_by_id(db: Db, content_ids: Collection[int]) -> dict[int, Any]:
 def in_time_order(catalog: Catalog, among: Condition) -> Iterator[tuple[str, int]]:
     """The date and id of each photo that has a time of day."""
     key, last = (photos.c.taken, photos.c.id), ("", 0)
-    query = select(*key).where(among, IS_PRESENT, photos.c.taken.not_like("% 00:00:00"))
+    query = select(*key).where(among, IS_SHOWN, photos.c.taken.not_like("% 00:00:00"))
     while True:
         with catalog.read() as db:
             rows = db.execute(query.where(tuple_(*key) > last).order_by(*key).limit(5000)).all()

@@ -65,7 +65,7 @@ def revise(db: Db, photo_ids: Iterable[int], change: Callable[[int, PhotoLabels]
 
 
 def counts(db: Db, known: Classes | None = None) -> Counts:
-    """Of the present photos."""
+    """Of the photos that are shown."""
     rows = db.exec_driver_sql(f"SELECT * FROM {schema.label_counts.name} WHERE photos").all()
     names = (known or Classes(db)).names
     return {(*names[class_id], State(state)): photos for class_id, state, photos in rows}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Row, bindparam, case, false, func, insert, or_, select, union, update
+from sqlalchemy import Row, bindparam, case, false, func, insert, or_, select, true, union, update
 
 from photoclass_plugin.catalog import database
 from photoclass_plugin.catalog.database import EVERYTHING, Catalog, Condition, Db, batched
@@ -23,6 +23,9 @@ BURST = timedelta(seconds=3)
 # As an expression, it cannot lead SQLite to the presence index, which nearly every row matches.
 _PRESENCE = photos.c.presence.concat("")
 IS_PRESENT = _PRESENCE == Presence.PRESENT
+HIDDEN = photos.c.hidden == true()
+"""Scanned and labelled like any other, and left out of all that the user sees."""
+IS_SHOWN = IS_PRESENT & ~HIDDEN
 ARRIVED = _PRESENCE.in_([Presence.PRESENT, Presence.PAIRED])
 ON_DISK = _PRESENCE.in_([Presence.PRESENT, Presence.UNREADABLE])
 MISSING = photos.c.presence.in_([Presence.GONE, Presence.OFFLINE])
@@ -130,6 +133,14 @@ def find(db: Db, condition: Condition) -> list[Photo]:
 
 def by_id(db: Db, ids: Collection[int]) -> dict[int, Photo]:
     return {photo.id: photo for photo in find(db, with_id(ids))}
+
+
+def unhidden(db: Db, ids: Collection[int]) -> dict[int, Photo]:
+    """For ids that come from outside. A Live Photo's clip is hidden with its still."""
+    found = find(db, with_id(ids) & ~HIDDEN)
+    stills = {photo.id: photo.still_id for photo in found if photo.presence == Presence.PAIRED}
+    hidden = {p.id for p in find(db, with_id(set(stills.values())) & HIDDEN)} if stills else ()
+    return {photo.id: photo for photo in found if stills.get(photo.id) not in hidden}
 
 
 def at(db: Db, path: str) -> Photo | None:

@@ -7,11 +7,11 @@ from sqlalchemy import case, exists, false, func, or_, select
 
 from photoclass_plugin.catalog.database import Condition, Db
 from photoclass_plugin.catalog.facets import Classes
-from photoclass_plugin.catalog.photos import IS_PRESENT
+from photoclass_plugin.catalog.photos import IS_SHOWN
 from photoclass_plugin.catalog.schema import exports, labels, photos, predictions
 from photoclass_plugin.records import Pile, State
 
-_IN_REVIEW = (labels.c.state == State.REVIEW) & IS_PRESENT
+_IN_REVIEW = (labels.c.state == State.REVIEW) & IS_SHOWN
 
 
 class Waiting(NamedTuple):
@@ -60,7 +60,7 @@ class Unanswered:
                     labels.c.photo_id.in_(undecided)
                     & labels.c.class_id.in_(self._known.of_facets([facet.name]))
                     & (labels.c.state.concat("") == State.REVIEW)
-                    & IS_PRESENT
+                    & IS_SHOWN
                 )
         return found
 
@@ -111,6 +111,6 @@ def lengths_at(
             (review, [or_(c.confidence < least, held_back) for least in needed]),
         ):
             query = select(*(func.count(case((wait, 1))) for wait in waits))
-            query = query.select_from(labels.join(photos)).where(IS_PRESENT, among)
+            query = query.select_from(labels.join(photos)).where(IS_SHOWN, among)
             totals.append(db.execute(query.where(c.class_id == known.find(facet, name))).one())
     return [sum(column) for column in zip(*totals, strict=True)]

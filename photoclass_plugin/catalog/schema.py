@@ -127,8 +127,10 @@ photos = _table(
     Index("ix_photos_still", "still_id", sqlite_where=sa.text("still_id IS NOT NULL")),
     _required("evidence_due", Boolean, server_default="0"),  # See encoders/evidence.py.
     Index("ix_photos_evidence_due", "id", sqlite_where=sa.text("evidence_due = 1")),
+    _required("hidden", Boolean, server_default="0"),  # See export/immich/writers.py.
+    Index("ix_photos_hidden", "id", sqlite_where=sa.text("hidden = 1")),
     Index("ix_photos_path", "folder", "name"),
-    Index("ix_photos_content", "content_id", "presence"),
+    Index("ix_photos_content", "content_id", "presence", "hidden"),
     Index("ix_photos_metadata_due", "id", sqlite_where=sa.text("taken_from IS NULL")),
     Index("ix_photos_blank", "id", sqlite_where=sa.text("blank = 1")),
     sqlite_autoincrement=True,
@@ -182,6 +184,7 @@ labels = _by_photo_and_class(
 )
 
 # Triggers keep the next two tables, so that `status` need not count a million rows.
+# Neither counts a hidden photo.
 photo_counts = Table(
     "photo_counts",
     metadata,

@@ -13,6 +13,7 @@ from photoclass_plugin.catalog.facets import Classes
 from photoclass_plugin.catalog.outbox import PENDING
 from photoclass_plugin.catalog.pairs import IS_PAIRED, LEFT_WITH_STILL
 from photoclass_plugin.catalog.photos import (
+    HIDDEN,
     IS_PRESENT,
     ON_DISK,
     Photo,
@@ -138,7 +139,7 @@ class Search:
             )
             conditions.append(not_(condition) if term.negated else condition)
             wants_absent |= absent
-        return and_(true() if wants_absent else ON_DISK, *conditions)
+        return and_(true() if wants_absent else ON_DISK, ~HIDDEN, *conditions)
 
     def _size(self, term: Term) -> int:
         """How many photos have the label, if the term asks for just one."""

@@ -7,7 +7,7 @@ from sqlalchemy import delete, exists, func, insert, select
 
 from photoclass_plugin.catalog.database import Db
 from photoclass_plugin.catalog.facets import Classes
-from photoclass_plugin.catalog.photos import IS_PRESENT
+from photoclass_plugin.catalog.photos import IS_SHOWN
 from photoclass_plugin.catalog.queue import parent_decided
 from photoclass_plugin.catalog.schema import classes, facets, labels, photos, spot_checks
 from photoclass_plugin.labels import TOO_COMMON
@@ -26,7 +26,7 @@ def draw(db: Db, facet_names: Iterable[str], count: int) -> list[Asked]:
         c.state == State.ACCEPTED,
     )
     usable = select(c.photo_id, c.class_id).join(photos).join(classes)
-    usable = usable.where(IS_PRESENT, ~checked, parent_decided(known))
+    usable = usable.where(IS_SHOWN, ~checked, parent_decided(known))
     chosen: list[Asked] = []
     for drawn in db.execute(shuffled.order_by(func.random())).partitions(20 * count):
         there = set(db.execute(usable.where(c.photo_id.in_([row.photo_id for row in drawn]))))
@@ -57,7 +57,7 @@ def outcomes(db: Db, model: str) -> dict[str, list[tuple[float, bool]]]:
 
 def count_accepted_below(db: Db, facet: str, threshold: float) -> int:
     c = labels.c
-    query = select(func.count()).select_from(labels.join(photos)).where(IS_PRESENT)
+    query = select(func.count()).select_from(labels.join(photos)).where(IS_SHOWN)
     query = query.where(c.class_id.in_(_named_classes(Classes(db), [facet])))
     return db.scalar(query.where(c.state == State.ACCEPTED, c.confidence < threshold)) or 0
 

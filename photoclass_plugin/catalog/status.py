@@ -17,18 +17,22 @@ def totals(db: Db) -> dict[str, Any]:
     c, waiting = schema.photos.c, schema.outbox.c
     count = dict.fromkeys(Presence, 0) | dict(db.execute(select(photo_counts)).all())
     for presence in (Presence.GONE, Presence.OFFLINE):
-        count[presence] -= photos.count(db, c.presence == presence, pairs.LEFT_WITH_STILL)
+        count[presence] -= photos.count(
+            db, c.presence == presence, pairs.LEFT_WITH_STILL, ~photos.HIDDEN
+        )
     return {
         "photos": count[Presence.PRESENT],
         "errors": count[Presence.UNREADABLE],
         "offline": count[Presence.OFFLINE],
         "gone": count[Presence.GONE] + count[Presence.REPLACED],
-        "blank": photos.count(db, c.blank == true(), photos.IS_PRESENT),
+        "blank": photos.count(db, c.blank == true(), photos.IS_SHOWN),
         "unread": inbox.count(db),
         "pending": photos.count(db, outbox.PENDING, photos.IS_PRESENT),
         "withheld": with_export_state(db, *WITHHELD),
         "held": with_export_state(db, ExportState.HELD),
-        "error_causes": _commonest(db, c.error, c.presence == Presence.UNREADABLE),
+        "error_causes": _commonest(
+            db, c.error, (c.presence == Presence.UNREADABLE) & ~photos.HIDDEN
+        ),
         "pending_causes": _commonest(
             db, waiting.error, (waiting.photo_id == c.id) & outbox.PENDING & photos.IS_PRESENT
         ),

@@ -26,7 +26,8 @@ class Thumbnails:
     def checksums(self, photo_ids: Collection[int]) -> dict[int, str]:
         """For each photo that has a picture, a text that changes when its bytes do."""
         with self._catalog.read() as db:
-            return {at: sha256[:12].hex() for at, sha256 in contents.hashes(db, photo_ids).items()}
+            hashes = contents.hashes(db, list(photos.unhidden(db, photo_ids)))
+        return {at: sha256[:12].hex() for at, sha256 in hashes.items()}
 
     def get(self, photo_id: int, side: int, quick: bool = False) -> Thumbnail:
         """Raises FileError with the reason why there is none."""

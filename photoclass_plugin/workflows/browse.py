@@ -44,14 +44,14 @@ def matching_ids(space: Workspace, terms: Terms) -> list[int]:
 
 def paths_of(space: Workspace, photo_ids: Iterable[int]) -> dict[int, str]:
     with space.catalog.read() as db:
-        found = (photos.find(db, photos.with_id(batch)) for batch in batched(photo_ids))
+        found = (photos.unhidden(db, batch).values() for batch in batched(photo_ids))
         return {photo.id: photos.path_of(photo) for batch in found for photo in batch}
 
 
 def original(space: Workspace, photo_id: int) -> Path:
     """Whatever has taken a photo's path since the scan, such as a link, is not that photo."""
     with space.catalog.read() as db:
-        photo = photos.by_id(db, [photo_id]).get(photo_id)
+        photo = photos.unhidden(db, [photo_id]).get(photo_id)
     if not photo or photo.presence != Presence.PRESENT:
         raise FileError("not among the photos that the last scan could read")
     try:

@@ -5,7 +5,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from filelock import Timeout
 
-from photoclass_plugin.catalog import assets, contents, journal
+from photoclass_plugin.catalog import assets, contents, journal, photos
+from photoclass_plugin.catalog.database import PAGE
 from photoclass_plugin.export.exporter import Exporter, Run, Target
 from photoclass_plugin.export.immich.writers import Writers, in_stores
 from photoclass_plugin.export.keywords import Keywords
@@ -29,6 +30,8 @@ def exporting(space: Workspace, run: Run, delay: SidecarDelay | None = None) -> 
             targets = _with_immich(space, config.immich.url, xmp, opened)
         elif config.xmp and _was_connected(space):
             targets = [Restricted(catalog, xmp, run, in_stores)]
+        if not (config.immich.url or run.preview):
+            _show_hidden(space)
         yield (exporter := Exporter(catalog, targets, run, space.progress))
         exporter.finish()
     if run.preview:
@@ -55,6 +58,13 @@ def sync_immich(
                 if isinstance(target, ImmichTarget):
                     run.report.unfinished = bool((done := target.advance()) and done.seen)
     return run.report
+
+
+def _show_hidden(space: Workspace) -> None:
+    """Without Immich, nothing else would ever bring them back."""
+    for page in photos.pages(space.catalog, photos.HIDDEN, PAGE):
+        with space.catalog.write() as db:
+            photos.update_many(db, [photo.id for photo in page], hidden=False)
 
 
 def _was_connected(space: Workspace) -> bool:

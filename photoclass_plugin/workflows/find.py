@@ -80,7 +80,7 @@ def selection(space: Workspace, terms: Terms) -> Condition:
 
 def by_id(space: Workspace, photo_ids: Collection[int]) -> list[Result]:
     with space.catalog.read() as db:
-        return results(db, list(photos.by_id(db, photo_ids).values()))
+        return results(db, list(photos.unhidden(db, photo_ids).values()))
 
 
 def known_terms(space: Workspace) -> list[str]:

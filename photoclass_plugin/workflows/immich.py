@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from photoclass_plugin.catalog import assets, outbox, roots
+from photoclass_plugin.catalog import assets, outbox, photos, roots
 from photoclass_plugin.catalog.assets import TARGET, Asset
-from photoclass_plugin.catalog.database import EVERYTHING
+from photoclass_plugin.catalog.database import EVERYTHING, PAGE
 from photoclass_plugin.config import check_address, editing, explaining_faults
 from photoclass_plugin.errors import PhotoclassError
 from photoclass_plugin.export.exporter import Run
@@ -17,7 +17,7 @@ from photoclass_plugin.export.immich.listing import follow_changes
 from photoclass_plugin.export.immich.matching import match_folders
 from photoclass_plugin.export.immich.mounts import Mounts
 from photoclass_plugin.export.immich.server import Server
-from photoclass_plugin.export.immich.writers import STORE_MARK
+from photoclass_plugin.export.immich.writers import STORE_MARK, Writers
 from photoclass_plugin.folders import write_secret
 from photoclass_plugin.ingest.roots import as_root, choose_roots
 from photoclass_plugin.ingest.skipping import Skipper
@@ -48,7 +48,9 @@ def connect(space: Workspace, address: str | None, key: str | None, folders: Pat
             )
         found = Connection(url, server.user.name)
         space.progress("Listing Immich's assets", 0, None)
-        follow_changes(space.catalog, client, Mounts({}), state := {"user": server.user.id})
+        follow_changes(
+            space.catalog, client, Writers(space.config), state := {"user": server.user.id}
+        )
         paths = _find_paths(space, server, named, found)
         write_secret(space.home.immich_key, key)
         _save(space, url, paths)
@@ -59,6 +61,7 @@ def connect(space: Workspace, address: str | None, key: str | None, folders: Pat
             assets.forget_failures(db)
             outbox.retry_failed(db, EVERYTHING)
             outbox.add_all(db, TARGET)
+        _hide_private(space)
         _count(space, server, Mounts(paths), found)
         _show_tags(server, found)
     return found
@@ -142,6 +145,14 @@ def _save(space: Workspace, url: str, paths: dict[str, Path]) -> None:
         with editing(space.home.config_file) as document:
             name = next((key for key in document if key.lower() == "immich"), "immich")
             document[name] = {"url": url, "paths": {k: str(v) for k, v in paths.items()}}
+
+
+def _hide_private(space: Workspace) -> None:
+    """The store may have been scanned before, or with another user's key."""
+    writers = Writers(space.config)
+    for page in photos.pages(space.catalog, EVERYTHING, PAGE):
+        with space.catalog.write() as db:
+            writers.hide_private(db, page)
 
 
 def _count(space: Workspace, server: Server, mounts: Mounts, found: Connection) -> None:

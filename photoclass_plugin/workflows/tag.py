@@ -8,6 +8,7 @@ from photoclass_plugin.catalog.database import Db, batched
 from photoclass_plugin.classify.accepting import is_blank, take_guesses
 from photoclass_plugin.encoders.extraction import Extractor
 from photoclass_plugin.export.exporter import Exporter, Run
+from photoclass_plugin.export.immich.writers import Writers
 from photoclass_plugin.ingest.extracting import FileReader, PhotoFile
 from photoclass_plugin.ingest.identity import Arrival
 from photoclass_plugin.ingest.pairing import pair_up
@@ -43,6 +44,9 @@ def tag_files(
             guesses = models.guess([f.vectors for f in readable], [f.facts for f in readable])
             with catalog.write() as db:
                 arrivals = _store(db, readable, guesses, run, tally)
+                if models.config.immich.url:  # Here, so that a locked photo never shows at all.
+                    stored = filter(None, (photos.at(db, file.path) for file in batch))
+                    Writers(models.config).hide_private(db, stored)
             # The others wait until the scan knows of every move, as sidecars may have to swap.
             # So do videos, which a still may yet claim.
             settled = [

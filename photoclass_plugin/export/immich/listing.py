@@ -1,27 +1,36 @@
 """Keeps the catalog's list of Immich's assets up to date."""
 
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from photoclass_plugin.catalog import assets, outbox, photos
 from photoclass_plugin.catalog.assets import TARGET, Asset, Standing
-from photoclass_plugin.catalog.database import Catalog
+from photoclass_plugin.catalog.database import Catalog, Db, batched
 from photoclass_plugin.export.immich.client import Client, RemoteAsset
-from photoclass_plugin.export.immich.mounts import Mounts, composed
+from photoclass_plugin.export.immich.mounts import composed
+from photoclass_plugin.export.immich.writers import Writers
 
 LAG = 2.0
 """How long after its time a change may become visible."""
-LIST_ALL_EVERY = 24 * 3600.0
-"""Immich pages by offset, so a change during a long listing can hide an asset from it."""
+LIST_ALL_EVERY = 60.0
+"""Only a whole listing shows that an asset has been locked. It also finds one that the last has
+missed: Immich pages by offset, so a change during a long listing can hide an asset from it."""
+ASSETS_PER_WAIT = 2000
+"""A larger library waits longer in proportion, so that the load on Immich stays the same."""
 
 
-def follow_changes(catalog: Catalog, client: Client, mounts: Mounts, state: dict[str, Any]) -> None:
+def follow_changes(
+    catalog: Catalog, client: Client, writers: Writers, state: dict[str, Any]
+) -> None:
     """Puts the photos of the changed assets in the outbox. Compares no two computers' clocks."""
     began = time.time()
-    everything = not 0 <= began - state.get("listed_all", 0) < LIST_ALL_EVERY
+    wait = LIST_ALL_EVERY * max(1, state.get("assets", 0) / ASSETS_PER_WAIT)
+    everything, listed = not 0 <= began - state.get("listed_all", 0) < wait, set[str]()
     since, newest, noticed = 0 if everything else state["since"], 0.0, 0.0
     for page in client.changed_since(_iso(since) if since else None):
+        listed.update(each.id for each in page)
         with catalog.write() as db:
             known, changed = assets.by_id(db, [each.id for each in page]), []
             for remote in page:
@@ -29,14 +38,32 @@ def follow_changes(catalog: Catalog, client: Client, mounts: Mounts, state: dict
                 if update(asset, remote):
                     changed.append(asset)
                 newest, noticed = max(newest, asset.updated), max(noticed, asset.noticed)
-            assets.save(db, changed)
-            paths = (path for asset in changed for path in mounts.from_immich(asset.path))
-            found = (photos.at(db, path) for path in paths)
-            outbox.add(db, [p.id for p in found if p and p.content_id], TARGET)
+            outbox.add(db, [p.id for p in _save(db, writers, changed) if p.content_id], TARGET)
     is_quiet = noticed < began - LAG
     state["since"] = max(since, newest + (0.001 if is_quiet else began - time.time() - LAG))
     if everything:
-        state["listed_all"] = began
+        _note_vanished(catalog, writers, state["user"], listed)
+        state |= {"listed_all": began, "assets": len(listed)}
+
+
+def _note_vanished(catalog: Catalog, writers: Writers, user: str, listed: set[str]) -> None:
+    with catalog.read() as db:
+        vanished = assets.upload_ids(db, user) - listed
+    for ids in batched(vanished):
+        with catalog.write() as db:
+            gone = [
+                replace(each, standing=Standing.GONE) for each in assets.by_id(db, ids).values()
+            ]
+            _save(db, writers, gone)
+
+
+def _save(db: Db, writers: Writers, changed: list[Asset]) -> list[photos.Photo]:
+    """Returns their photos, which are now hidden or shown to match."""
+    assets.save(db, changed)
+    paths = (path for asset in changed for path in writers.mounts.from_immich(asset.path))
+    if found := [photo for path in paths if (photo := photos.at(db, path))]:
+        writers.hide_private(db, found)
+    return found
 
 
 def update(asset: Asset, remote: RemoteAsset) -> bool:

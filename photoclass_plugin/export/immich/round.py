@@ -72,6 +72,11 @@ class Round:
             with self.catalog.read() as db:
                 xmp_entries, known = outbox.entries(db, XMP, ids), labels.load(db, ids)
                 found = self.writers.places(db, photos.by_id(db, ids).values())
+            if wrong := [
+                place.photo.id for place in found if place.photo.hidden != place.is_private
+            ]:
+                with self.catalog.write() as db:
+                    self.writers.hide_private(db, photos.by_id(db, wrong).values())
             places = {place.photo.id: place for place in found}
             for entry in page:
                 if under_way >= WINDOW:

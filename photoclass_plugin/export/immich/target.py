@@ -48,6 +48,7 @@ class ImmichTarget:
     _noted: set[int] = field(default_factory=set)
     _round_at: float = field(default_factory=lambda: time.monotonic() + ROUND_EVERY)
     _failed: str = ""
+    _has_listed: bool = False
 
     @cached_property
     def _server(self) -> Server:
@@ -130,7 +131,10 @@ class ImmichTarget:
             state |= {"user": server.user.id, "listed_all": 0}
             with self.catalog.write() as db:
                 outbox.set_state(db, TARGET, state)
-        follow_changes(self.catalog, server.client, self.writers.mounts, state)
+        if self.run.command == "scan" and not self._has_listed:  # To see what has been locked.
+            state["listed_all"] = 0
+        follow_changes(self.catalog, server.client, self.writers, state)
+        self._has_listed = True
         for fault in state.pop("faults", []):
             with self.catalog.write() as db:
                 outbox.retry_failed_with(db, TARGET, fault)

@@ -36,6 +36,11 @@ class Place:
     """The keywords that our XMP for it holds, as Immich would name them."""
     by_sidecar: bool = False
 
+    @property
+    def is_private(self) -> bool:
+        """Locked or another user's, for all we know: Immich lists neither as the user's own."""
+        return self.mounted and self.in_store and not self.asset
+
 
 @dataclass
 class Writers:
@@ -71,6 +76,11 @@ class Writers:
             place.by_sidecar = self._is_ours_to_write(db, place, bool(records))
             places.append(place)
         return places
+
+    def hide_private(self, db: Db, some: Iterable[photos.Photo]) -> None:
+        """Hides those of the photos that are private, and shows the others again."""
+        wrong = (place for place in self.places(db, some) if place.photo.hidden != place.is_private)
+        photos.update_each(db, "hidden", {place.photo.id: place.is_private for place in wrong})
 
     def left_to_immich(self, db: Db, some: Iterable[photos.Photo]) -> set[int]:
         return {place.photo.id for place in self.places(db, some) if not place.by_sidecar}
