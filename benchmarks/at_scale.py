@@ -51,6 +51,7 @@ def _features(home: Path, files: bool, words: bool) -> Iterator[list[object]]:
     photo = str(home.parent / "photos/seeds/00001.jpg")
     folder = f"path:{home.parent / 'photos/0001'}"
     searches = [["outdoor"], ["state:review"], ["text"], ["taken:2005-02", "^indoor"], [folder]]
+    searches += [["dog", "beach"], ["dog", "sunset", "2005"]]
     searches += [["taken-"], [f"like:{photo}"], *([["about:dog on a beach"]] if words else [])]
     with Library(home) as library:
         features: dict[str, tuple[list[str], Callable[[], object]]] = {
