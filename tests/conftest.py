@@ -19,6 +19,8 @@ settings.load_profile("quick")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 DEBIAN_PACKAGES = {
+    **dict.fromkeys(["cp", "mkdir", "mv"], "coreutils"),
+    "xargs": "findutils",
     "exiftool": "libimage-exiftool-perl",
     "darktable-cli": "darktable",
     "xvfb-run": "xvfb",

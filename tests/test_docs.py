@@ -56,6 +56,8 @@ def test_the_readmes_commands_run(pictures):
 
 
 def test_the_clean_up_leaves_no_orphan(pictures, tmp_path, program):
+    for name in ("xargs", "mkdir", "mv"):
+        program(name)
     folder = tmp_path.resolve() / "Pictures"
     shot = put(folder / "old ones/Screenshot_20220105-101500.jpg", "graphic")
     shot.with_name(shot.name + ".json").write_text("{}")

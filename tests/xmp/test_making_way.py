@@ -97,11 +97,13 @@ def test_a_protected_sidecar_holds_up_no_other(library, photo, sidecar):
     assert (sidecar.read_bytes(), items(short, FLAT)) == (THEIRS, ["theirs", "outdoor"])
 
 
-def test_a_copy_that_skips_older_files_still_brings_the_users(library, photo, sidecar, tmp_path):
+def test_a_copy_that_skips_older_files_still_brings_the_users(
+    library, photo, sidecar, tmp_path, program
+):
     (theirs := tmp_path / "card").write_bytes(THEIRS)
     os.utime(theirs, (10**9, 10**9))
     library.write(photo, OUTDOOR)
-    subprocess.run(["cp", "-pu", theirs, sidecar], check=True)
+    subprocess.run([program("cp"), "-pu", theirs, sidecar], check=True)
     assert sidecar.read_bytes() == THEIRS
 
 
